@@ -1,0 +1,1 @@
+"""Everything that knows how DSH is configured and spoken to."""

@@ -1,0 +1,1 @@
+"""What was measured: typed records, and the store that keeps them."""

@@ -1,0 +1,1 @@
+"""Summaries of records, and their renderings."""

@@ -1,0 +1,1 @@
+"""Doing the steps of a plan."""

@@ -1,0 +1,1 @@
+"""Answers, judges, costs and statistics."""
