@@ -37,7 +37,7 @@ class TaskSet:
 
 @dataclass(frozen=True)
 class Case:
-    """A played trial, as its stages and its scoring see it. In manual mode there are only `ask` turns, and no states."""
+    """A played trial, as its stages and its scoring see it. Manual mode has only `ask` turns, and no states."""
 
     setup: Setup
     task: Task
