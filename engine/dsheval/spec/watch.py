@@ -1,0 +1,61 @@
+"""Watches: the same drawing task, sent to several models on a timer."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from dsheval.spec.base import Document, Name, Text
+from dsheval.spec.run import Budget
+
+MAX_MODELS = 12
+PROMPT = (
+    "Draw a pelican riding a bicycle. Answer with one complete HTML page that holds the whole picture as a single "
+    "inline SVG, in landscape, about 4:3. The bicycle needs a frame, two wheels with spokes, pedals, a saddle and a "
+    "handlebar. The pelican needs its long bill and throat pouch, and sits on the saddle with its feet on the pedals. "
+    "Use no scripts, no outside files and no words around the page."
+)
+
+Minutes = Annotated[int, Field(ge=1, le=1440)]
+
+
+class Watch(Document):
+    kind: Literal["Watch"] = "Watch"
+    models: tuple[Name, ...] = Field(min_length=1, max_length=MAX_MODELS)
+    """The Models to ask. There is no default endpoint."""
+    interval_minutes: Minutes = 30
+    """The time from the end of one round to the start of the next."""
+    timeout_seconds: float = Field(180, gt=0, le=3600)
+    """The longest wait for one whole answer."""
+    concurrency: int = Field(3, ge=1, le=MAX_MODELS)
+    """The most models that are asked at one time."""
+    max_images: int = Field(12, ge=1, le=100)
+    """The answers kept for each model. The figures of older rounds are kept for good."""
+    run_on_start: bool = True
+    prompt: Text = PROMPT
+    """Another prompt starts another series."""
+    benchmark: Name | None = None
+    """A `chat` Benchmark that each model also takes in each round. Needs `budget`."""
+    budget: Budget | None = None
+    """What the benchmark may use, for one model in one round."""
+    dsh_providers: bool = True
+    """Also offer the providers that DSH is configured with in the board's settings."""
+    credentials_file: Path | None = None
+    """Where a key is looked up if its variable is not set; DSH's own `.credentials.yaml` if absent."""
+
+    @field_validator("models")
+    @classmethod
+    def _real_and_distinct(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        if "reference" in models:
+            raise ValueError("the reference model cannot draw; name a Model with a baseUrl")
+        if twice := sorted({name for name in models if models.count(name) > 1}):
+            raise ValueError(f"{', '.join(twice)} is named twice; remove one")
+        return models
+
+    @model_validator(mode="after")
+    def _benchmark_has_a_budget(self) -> Self:
+        if self.benchmark and not self.budget:
+            raise ValueError("a benchmark needs `budget: {tokens: N}`, the most that one model may use in one round")
+        if self.budget and not self.benchmark:
+            raise ValueError("`budget` limits only the benchmark, and none is named; add `benchmark` or remove it")
+        return self
