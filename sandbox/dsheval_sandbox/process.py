@@ -1,0 +1,90 @@
+"""What a back end supplies: one isolated process tree with the relay on its standard streams."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from dsheval_sandbox.box import Limits
+from dsheval_sandbox.rootfs import PREFIX
+
+T = TypeVar("T")
+
+_KEPT = 32 * 1024
+# Not the loop's own pool: ending a sandbox must not queue behind its user's blocking work.
+_THREADS = ThreadPoolExecutor(64, "sandbox")
+
+
+class Excerpt:
+    """The head and the tail of a text of any length."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._dropped = 0
+
+    def add(self, data: bytes) -> None:
+        self._kept += data
+        excess = max(0, len(self._kept) - 2 * _KEPT)
+        del self._kept[_KEPT : _KEPT + excess]
+        self._dropped += excess
+
+    def __str__(self) -> str:
+        mark = f"\n[{self._dropped} bytes cut]\n".encode() if self._dropped else b""
+        return (self._kept[:_KEPT] + mark + self._kept[_KEPT:]).decode(errors="replace")
+
+
+class Process(ABC):
+    def __init__(self) -> None:
+        self.complaints = Excerpt()
+        self.out_of_memory = False
+
+    @abstractmethod
+    async def start(self) -> asyncio.StreamWriter:
+        """Start, and return the relay's standard input."""
+
+    @abstractmethod
+    async def receive(self) -> bytes:
+        """The next bytes of the relay's standard output, or b"" at its end. Its errors go to `complaints`."""
+
+    @abstractmethod
+    async def stop(self) -> None:
+        """Kill everything and return once it is dead, also after a start that failed half way."""
+
+    def memory_use(self) -> int:
+        """Bytes in use, where the kernel does not hold the sandbox to its limit."""
+        return 0
+
+
+@cache
+def _relay() -> str:
+    return Path(__file__).with_name("relay.js").read_text(encoding="utf-8")
+
+
+def relay_command(limits: Limits, *ulimits: str) -> list[str]:
+    """Bash stays as process 1 because Node would not reap orphans. SIGUSR1 would open Node's debugger."""
+    settings = " ".join((f"-c 0 -f {-(-limits.disk // 1024)}", *ulimits))
+    script = f'ulimit {settings} && {PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1 -e "$1"; exit'
+    return [f"{PREFIX}/bin/bash", "--norc", "-c", script, "init", _relay()]
+
+
+async def in_thread(work: Callable[..., T], *arguments: object) -> T:
+    return await asyncio.get_running_loop().run_in_executor(_THREADS, work, *arguments)
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """Finish the work however often the caller is cancelled, and only then let the cancellation through."""
+    task = asyncio.ensure_future(work)
+    cancelled = None
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        if not task.cancelled():
+            task.exception()
+        raise cancelled
+    return task.result()
