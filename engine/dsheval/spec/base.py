@@ -1,5 +1,6 @@
 """What every spec model shares."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
@@ -8,6 +9,14 @@ from pydantic.alias_generators import to_camel
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=100)]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Misfit(ValueError):
+    """Raised by a model's validator to point at a value inside it: `Misfit("why", "steps", 2, "barrier")`."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 class Part(BaseModel):
@@ -36,3 +45,7 @@ class Document(Part):
     description: str = ""
     include: tuple[str, ...] = ()
     """Further spec files in which names are looked up."""
+
+    def names(self) -> Iterable[tuple[str, str, tuple[str | int, ...]]]:
+        """The kind, name and key path of each document that it names, for the loader to check."""
+        return ()

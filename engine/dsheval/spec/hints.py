@@ -1,0 +1,32 @@
+"""The likely fix for a word that is not known."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from dsheval.text import one_line
+
+_MOST_LISTED = 24
+
+
+def fold_key(word: str) -> str:
+    return re.sub(r"[\s_-]", "", word).casefold()
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    folded = {fold_key(name): name for name in known}
+    found = get_close_matches(fold_key(word[:200]), folded, n=1, cutoff=0.7)
+    return folded[found[0]] if found else None
+
+
+def listed(words: Collection[str]) -> str:
+    shown = ", ".join(one_line(word, 60) for word in list(words)[:_MOST_LISTED])
+    return shown + (f" and {len(words) - _MOST_LISTED:,} more" if len(words) > _MOST_LISTED else "")
+
+
+def unknown(what: str, word: str, known: Collection[str]) -> str:
+    start = f"unknown {what} `{one_line(word, 80)}`"
+    if near := nearest(word, known):
+        return f"{start}; did you mean `{near}`?"
+    return f"{start}; use one of: {listed(known)}" if known else start
