@@ -1,11 +1,12 @@
 """Watches: the same drawing task, sent to several models on a timer."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from dsheval.spec.base import Document, Name, Text
+from dsheval.spec.base import Document, Misfit, Name, Text
 from dsheval.spec.run import Budget
 
 MAX_MODELS = 12
@@ -24,11 +25,11 @@ class Watch(Document):
     models: tuple[Name, ...] = Field(min_length=1, max_length=MAX_MODELS)
     """The Models to ask. There is no default endpoint."""
     interval_minutes: Minutes = 30
-    """The time from the end of one round to the start of the next."""
+    """The time from the start of one round to the start of the next."""
     timeout_seconds: float = Field(180, gt=0, le=3600)
     """The longest wait for one whole answer."""
     concurrency: int = Field(3, ge=1, le=MAX_MODELS)
-    """The most models that are asked at one time."""
+    """The most pictures that are asked for at one time."""
     max_images: int = Field(12, ge=1, le=100)
     """The answers kept for each model. The figures of older rounds are kept for good."""
     run_on_start: bool = True
@@ -43,6 +44,12 @@ class Watch(Document):
     credentials_file: Path | None = None
     """Where a key is looked up if its variable is not set; DSH's own `.credentials.yaml` if absent."""
 
+    def names(self) -> Iterator[tuple[str, str, tuple[str | int, ...]]]:
+        for index, name in enumerate(self.models):
+            yield "Model", name, ("models", index)
+        if self.benchmark:
+            yield "Benchmark", self.benchmark, ("benchmark",)
+
     @field_validator("models")
     @classmethod
     def _real_and_distinct(cls, models: tuple[str, ...]) -> tuple[str, ...]:
@@ -55,7 +62,7 @@ class Watch(Document):
     @model_validator(mode="after")
     def _benchmark_has_a_budget(self) -> Self:
         if self.benchmark and not self.budget:
-            raise ValueError("a benchmark needs `budget: {tokens: N}`, the most that one model may use in one round")
+            raise Misfit("a benchmark needs `budget: {tokens: N}`, what one model may use in one round", "benchmark")
         if self.budget and not self.benchmark:
-            raise ValueError("`budget` limits only the benchmark, and none is named; add `benchmark` or remove it")
+            raise Misfit("`budget` limits only the benchmark, and none is named; name one or remove this", "budget")
         return self
