@@ -1,5 +1,7 @@
 """Choosing a back end, and saying what each cannot do."""
 
+import platform
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +19,7 @@ _MEMORY = (
     "Under bubblewrap the memory limit is exact for one process's private memory. The total is sampled twice a "
     "second, so a sandbox can pass it briefly, and memory that no process maps is not counted."
 )
+_PROCESSES = "Under bubblewrap the number of processes is not limited, because this Linux is older than 5.14."
 _UNENFORCED = {"docker": (_DISK,), "bwrap": (_DISK, _MEMORY)}
 
 
@@ -50,7 +53,13 @@ def probe(name: str) -> str | None:
 
 def unenforced(name: str | None) -> tuple[str, ...]:
     """The limits that the back end cannot hold exactly; with no name, those of either. Starts nothing."""
-    return _UNENFORCED[_known(name or "bwrap")]
+    name = _known(name or "bwrap")
+    return _UNENFORCED[name] + ((_PROCESSES,) if name == "bwrap" and not counts_processes_apart() else ())
+
+
+def counts_processes_apart() -> bool:
+    """Whether a process limit counts one user namespace. Older kernels count all that the user runs anywhere."""
+    return tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (5, 14)
 
 
 def _known(name: str) -> str:

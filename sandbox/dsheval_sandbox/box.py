@@ -37,12 +37,15 @@ class Limits:
 
 @dataclass(frozen=True)
 class Box:
+    """What the command leaves running is killed when it exits, unless `keep_orphans` spares it until the box ends."""
+
     root: Path
     command: tuple[str, ...]
     env: Mapping[str, str] = field(repr=False)
     mounts: tuple[Mount, ...]
     cwd: str
     limits: Limits = Limits()
+    keep_orphans: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import os
 import re
 import resource
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -15,10 +14,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dsheval_sandbox import guardian
+from dsheval_sandbox import guardian, seccomp
+from dsheval_sandbox.backends import counts_processes_apart
 from dsheval_sandbox.box import MIB, Limits, Mount, SandboxError
 from dsheval_sandbox.mounts import NOBODY
-from dsheval_sandbox.process import Process, relay_command
+from dsheval_sandbox.process import Process, in_thread, relay_command
 from dsheval_sandbox.rootfs import HOSTNAME, LINKS, etc_files
 from dsheval_sandbox.sandbox import Sandbox
 
@@ -105,9 +105,8 @@ class _Bubble(Process):
         self._held = contextlib.ExitStack()
         self._bwrap: subprocess.Popen[bytes] | None = None
         self._complaining: asyncio.Task[None] | None = None
-        self._first: int | None = None
-        self._pid = 0
-        self._proc: int | None = None
+        self._first = ""
+        self._proc: Path | None = None
 
     async def start(self) -> asyncio.StreamWriter:
         try:
@@ -115,23 +114,24 @@ class _Bubble(Process):
                 self._reader, writer, channel = await self._pair(theirs)
                 errors, _, stderr = await self._pair(theirs)
                 info, _, info_end = await self._pair(theirs)
-                files = {path: _memory_file(data, theirs) for path, data in etc_files(NOBODY, NOBODY).items()}
+                files = {path: _readable(data, theirs) for path, data in etc_files(NOBODY, NOBODY).items()}
+                calls = _readable(seccomp.program(), theirs)
                 self._bwrap = subprocess.Popen(
-                    self._command(files, info_end),
+                    self._command(files, "--info-fd", str(info_end), "--seccomp", str(calls)),
                     stdin=channel,
                     stdout=channel,
                     stderr=stderr,
-                    pass_fds=(info_end, *files.values()),
+                    pass_fds=(info_end, calls, *files.values()),
                     env={},
                     start_new_session=True,
                 )
         except OSError as error:
             raise SandboxError(f"Cannot start bubblewrap: {error}") from error
         self._complaining = asyncio.create_task(self._keep_complaints(errors))
-        with contextlib.suppress(asyncio.IncompleteReadError, ProcessLookupError):
+        with contextlib.suppress(asyncio.IncompleteReadError):
             self._pid = json.loads(await info.readuntil(b"}"))["child-pid"]
-            self._first = self._hold(os.pidfd_open(self._pid))
-            self._held.enter_context(guardian.guarding("process", guardian.identity(self._pid)))
+            self._first = guardian.identity(self._pid)
+            self._held.enter_context(guardian.guarding("process", self._first))
         return writer
 
     async def receive(self) -> bytes:
@@ -142,37 +142,34 @@ class _Bubble(Process):
 
     async def stop(self) -> None:
         with self._held:
-            self._proc = None
-            if self._first is not None:
-                with contextlib.suppress(ProcessLookupError):
-                    signal.pidfd_send_signal(self._first, signal.SIGKILL)
-                # The first process of a namespace ends only after all the others have.
-                await _ended(self._first)
+            guardian.kill(self._first)
             if self._bwrap and self._complaining:
-                await _ended(self._hold(os.pidfd_open(self._bwrap.pid)))
-                self._bwrap.wait()
+                await in_thread(self._bwrap.wait)
                 await self._complaining
+            # The first process of a namespace ends after all the others. Bubblewrap waits for it, unless killed itself.
+            while guardian.alive(self._first):
+                await asyncio.sleep(0.005)
 
     def memory_use(self) -> int:
         total = 0
         with contextlib.suppress(OSError):
             if self._proc is None:
-                self._proc = self._hold(os.open(f"/proc/{self._pid}/root/proc", os.O_RDONLY))
-            for pid in filter(str.isdigit, os.listdir(self._proc)):
+                descriptor = os.open(f"/proc/{self._pid}/root/proc", os.O_RDONLY)
+                self._held.callback(os.close, descriptor)
+                self._proc = Path(f"/proc/self/fd/{descriptor}")
+            for process in self._proc.glob("[0-9]*"):
                 with contextlib.suppress(OSError):
-                    status = Path(f"/proc/self/fd/{self._proc}/{pid}/status").read_bytes()
-                    total += 1024 * sum(map(int, _PRIVATE_MEMORY.findall(status)))
+                    total += 1024 * sum(map(int, _PRIVATE_MEMORY.findall((process / "status").read_bytes())))
         return total
 
-    def _command(self, files: dict[str, int], info: int) -> list[str]:
+    def _command(self, files: dict[str, int], *options: str) -> list[str]:
         limits = self._limits
         launch, mounts = _launcher(self._program, self._mounts)
-        relay = relay_command(
-            limits,
-            _ulimit("-u", resource.RLIMIT_NPROC, limits.processes),
-            _ulimit("-d", resource.RLIMIT_DATA, limits.memory, 1024),
-        )
-        return [*launch, *_ISOLATION, "--info-fd", str(info), *_layout(mounts, limits, files), *relay]
+        ulimits = [_ulimit("-d", resource.RLIMIT_DATA, limits.memory, 1024)]
+        if counts_processes_apart():
+            ulimits.append(_ulimit("-u", resource.RLIMIT_NPROC, limits.processes))
+        relay = relay_command(limits, *ulimits)
+        return [*launch, *_ISOLATION, *options, *_layout(mounts, limits, files), *relay]
 
     async def _pair(self, theirs: contextlib.ExitStack) -> tuple[asyncio.StreamReader, asyncio.StreamWriter, int]:
         near, far = socket.socketpair()
@@ -186,22 +183,11 @@ class _Bubble(Process):
             while data := await errors.read(MIB):
                 self.complaints.add(data)
 
-    def _hold(self, descriptor: int) -> int:
-        self._held.callback(os.close, descriptor)
-        return descriptor
 
-
-def _memory_file(data: bytes, held: contextlib.ExitStack) -> int:
-    descriptor = os.memfd_create("etc")
+def _readable(data: bytes, held: contextlib.ExitStack) -> int:
+    """A descriptor that yields these few bytes."""
+    descriptor, sink = os.pipe()
     held.callback(os.close, descriptor)
-    os.pwrite(descriptor, data, 0)
+    os.write(sink, data)
+    os.close(sink)
     return descriptor
-
-
-async def _ended(pidfd: int) -> None:
-    loop, ended = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(pidfd, ended.set)
-    try:
-        await ended.wait()
-    finally:
-        loop.remove_reader(pidfd)

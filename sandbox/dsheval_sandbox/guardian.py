@@ -37,6 +37,12 @@ def alive(name: str) -> bool:
     return pid.isdecimal() and identity(int(pid)) == name
 
 
+def kill(name: str) -> None:
+    if alive(name):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(name.partition(":")[0]), signal.SIGKILL)
+
+
 @contextlib.contextmanager
 def guarding(kind: str, *names: str) -> Iterator[None]:
     """Have a "process" or a "container" ended if this process dies in the block, or the block fails."""
@@ -83,9 +89,7 @@ def _main() -> None:
         begins, kind, *names = json.loads(line)
         (guarded[kind].add if begins else guarded[kind].discard)(tuple(names))
     for (name,) in guarded["process"]:
-        if alive(name):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(int(name.partition(":")[0]), signal.SIGKILL)
+        kill(name)
     if guarded["container"]:
         _remove_containers(guarded["container"])
 

@@ -66,12 +66,27 @@ def _relay() -> str:
 def relay_command(limits: Limits, *ulimits: str) -> list[str]:
     """Bash stays as process 1 because Node would not reap orphans. SIGUSR1 would open Node's debugger."""
     settings = " ".join((f"-c 0 -f {-(-limits.disk // 1024)}", *ulimits))
-    script = f'ulimit {settings} && {PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1 -e "$1"; exit'
+    script = f'umask 022; ulimit {settings} && {PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1 -e "$1"; exit'
     return [f"{PREFIX}/bin/bash", "--norc", "-c", script, "init", _relay()]
 
 
 async def in_thread(work: Callable[..., T], *arguments: object) -> T:
     return await asyncio.get_running_loop().run_in_executor(_THREADS, work, *arguments)
+
+
+async def within(seconds: float, *work: Awaitable[object]) -> bool:
+    """Do the work side by side, and say whether all of it ended in time. The rest is cancelled."""
+    tasks = [asyncio.ensure_future(each) for each in work]
+    try:
+        _, late = await asyncio.wait(tasks, timeout=seconds)
+    finally:
+        for task in tasks:
+            task.cancel()
+        results = await asyncio.gather(*tasks, return_exceptions=True)
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+    return not late
 
 
 async def uninterrupted(work: Awaitable[T]) -> T:

@@ -124,6 +124,36 @@ function dial(open, orders, { dial: id, port }) {
   });
 }
 
+// Starts a command in a process group of its own, and reports its exit code once.
+function launch({ command, cwd, env }, stdio, stderr, exited) {
+  const child = spawn(command[0], command.slice(1), { cwd, env, stdio, detached: true });
+  child.on('error', (error) => {
+    if (child.pid) return;
+    stderr().write(`Cannot start ${command[0]} in ${cwd}: ${error.code}\n`);
+    exited(127);
+  });
+  return child.on('exit', (code, signal) => exited(code ?? 128 + (require('node:os').constants.signals[signal] ?? 0)));
+}
+
+function killAll(target) {
+  try {
+    process.kill(target, 'SIGKILL');
+  } catch {}
+}
+
+// A second command. Its process group is killed when it exits, or when the host closes the stream for its code.
+function runBeside(open, order) {
+  const [stdout, stderr, code] = ['stdout', 'stderr', 'code'].map((name) => open(`/run/${order.run}/${name}`));
+  const stop = () => code.writableEnded || killAll(-child.pid);
+  const child = launch(order, ['ignore', 'pipe', 'pipe'], () => stderr, (value) => {
+    stop();
+    code.end(line(value));
+  });
+  feed(child.stdout, stdout);
+  feed(child.stderr, stderr);
+  code.on('end', stop).on('close', stop).resume();
+}
+
 function obey(open, child) {
   const orders = open('/orders');
   let rest = '';
@@ -132,48 +162,32 @@ function obey(open, child) {
     rest = lines.pop();
     for (const order of lines.map((each) => JSON.parse(each))) {
       if (order.signal) child.kill(order.signal);
+      else if (order.command) runBeside(open, order);
       else dial(open, orders, order);
     }
   });
   return orders;
 }
 
-// What the command left running would hold its pipes open. The parent is the first process of the sandbox's own
-// process namespace, and those two are all that this spares.
-function endStragglers() {
-  try {
-    if (process.ppid === 1) process.kill(-1, 'SIGKILL');
-  } catch {}
-}
-
-function supervise(open, child, job) {
+function serve(job, listener) {
+  // The command starts first, and boots while the HTTP modules load.
+  const child = launch(job, ['pipe', 'pipe', 'pipe', 'pipe'], () => stderr, (exit) => {
+    // Orphans would hold the pipes open. This spares only the relay and its parent, the sandbox's first process.
+    if (!job.keepOrphans && process.ppid === 1) killAll(-1);
+    orders.write(line({ exit }));
+  });
+  const open = connect(job);
   const orders = obey(open, child);
-  const [stdio, stderr] = [open('/stdio'), open('/stderr')];
+  const [stdio, stderr, control] = ['/stdio', '/stderr', '/control'].map(open);
   feed(stdio, child.stdin);
   feed(child.stdout, stdio);
   feed(child.stderr, stderr);
-  const control = open('/control');
   join(control, child.stdio[3]);
   child.stdio[3].on('error', () => control.end());
-  child.on('error', (error) => {
-    if (child.pid) return;
-    stderr.write(`Cannot start ${job.command[0]} in ${job.cwd}: ${error.code}\n`);
-    orders.write(line({ exit: 127 }));
-  });
-  child.on('exit', (code, signal) => {
-    endStragglers();
-    orders.write(line({ exit: code ?? 128 + (require('node:os').constants.signals[signal] ?? 0) }));
-  });
+  const server = gateway(open);
+  listener.on('connection', (socket) => server.emit('connection', socket));
 }
 
 const job = JSON.parse(readExactly(readExactly(4).readUInt32BE()));
 const listener = net.createServer({ noDelay: true, allowHalfOpen: true });
-listener.listen(job.port, '127.0.0.1', () => {
-  // The command starts first and boots while the HTTP modules load.
-  const stdio = ['pipe', 'pipe', 'pipe', 'pipe'];
-  const child = spawn(job.command[0], job.command.slice(1), { cwd: job.cwd, env: job.env, stdio, detached: true });
-  const open = connect(job);
-  supervise(open, child, job);
-  const server = gateway(open);
-  listener.on('connection', (socket) => server.emit('connection', socket));
-});
+listener.listen(job.port, '127.0.0.1', () => serve(job, listener));

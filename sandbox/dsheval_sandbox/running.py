@@ -5,16 +5,17 @@ import contextlib
 import itertools
 import json
 import logging
+import re
 import signal
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
-from dsheval_sandbox.box import GATEWAY_PORT, Box, Mount, SandboxError
-from dsheval_sandbox.process import Excerpt, Process, in_thread, uninterrupted
+from dsheval_sandbox.box import GATEWAY_PORT, Box, Finished, Mount, SandboxError
+from dsheval_sandbox.process import Excerpt, Process, in_thread, uninterrupted, within
 from dsheval_sandbox.rootfs import ENVIRONMENT
 from dsheval_sandbox.stream import Exchange, Handler, Stream
-from dsheval_sandbox.trees import disk_use, reclaim
+from dsheval_sandbox.trees import exceeds, reclaim
 
 KILLED = 128 + signal.SIGKILL
 _START_SECONDS = 60
@@ -38,6 +39,7 @@ class Running:
         self.overrun: str | None = None
         self._process = process
         self._box = box
+        self._launch = _launch(box.command, box.env, box.cwd)
         self._handler = handler
         self._writable = [mount.source for mount in mounts if mount.writable]
         self._stderr = Excerpt()
@@ -46,7 +48,7 @@ class Running:
         self._code: int | None = None
         self._failure: SandboxError | None = None
         self._expected: dict[str, asyncio.Future[Stream | None]] = {}
-        self._dials = itertools.count()
+        self._numbers = itertools.count()
         self._slots = asyncio.Semaphore(box.limits.exchanges)
         self._handlers: set[asyncio.Task[None]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -80,12 +82,31 @@ class Running:
         """Connect to a loopback port inside. Raises ConnectionRefusedError if nothing listens there."""
         if not 0 < port < 1 << 16:
             raise ValueError(f"{port} is not a port.")
-        number = next(self._dials)
+        number = next(self._numbers)
         answer = self._expect(f"/dial/{number}")
         await self._order(dial=number, port=port)
         if stream := await answer:
             return stream
         raise self._failure or ConnectionRefusedError(f"Nothing listens on port {port} in the sandbox.")
+
+    async def run(self, command: tuple[str, ...], seconds: float, env: Mapping[str, str] | None = None) -> Finished:
+        """Run a second command in this sandbox, beside the first or after it, by default with its environment."""
+        launch = _launch(command, self._box.env if env is None else env, self._box.cwd)
+        number = next(self._numbers)
+        pipes = [self._expect(f"/run/{number}/{name}") for name in ("stdout", "stderr", "code")]
+        await self._order(run=number, **launch)
+        stdout, stderr, code = bytearray(), Excerpt(), Excerpt()
+
+        async def collect(pipe: asyncio.Future[Stream | None], sink: Callable[[bytes], object]) -> None:
+            if stream := await pipe:
+                with contextlib.closing(stream):
+                    await stream.copy_to(sink)
+            elif self._failure:
+                raise self._failure
+
+        timed_out = not await within(seconds, *map(collect, pipes, (stdout.extend, stderr.add, code.add)))
+        reported = re.fullmatch(r"\d{1,3}\n", str(code))
+        return Finished(int(reported[0]) if reported else KILLED, bytes(stdout), str(stderr), timed_out, self.overrun)
 
     async def start(self) -> None:
         pipes = [self._expect(path) for path in _PIPES]
@@ -147,7 +168,10 @@ class Running:
 
         from dsheval_sandbox.channel import WINDOW, Channel
 
-        writer.write(_job(self._box, WINDOW))
+        job = json.dumps(
+            {**self._launch, "keepOrphans": self._box.keep_orphans, "port": GATEWAY_PORT, "window": WINDOW}
+        )
+        writer.write(len(job).to_bytes(4) + job.encode())
         self._channel = Channel(writer, self._box.limits, self._accept, self._overran)
         try:
             while data := await self._process.receive():
@@ -198,8 +222,7 @@ class Running:
     async def _keep_stderr(self, stream: Stream) -> None:
         try:
             with contextlib.suppress(SandboxError):
-                while data := await stream.read():
-                    self._stderr.add(data)
+                await stream.copy_to(self._stderr.add)
         finally:
             self._stderr_ended.set()
 
@@ -211,7 +234,7 @@ class Running:
                 self._overran("memory")
             await asyncio.sleep(_WATCH_SECONDS)
             if self._writable and not self._ending and (began := time.monotonic()) >= next_count:
-                if await uninterrupted(in_thread(disk_use, self._writable)) > limits.disk:
+                if await uninterrupted(in_thread(exceeds, self._writable, limits.disk)):
                     self._overran("disk")
                 next_count = began + min(20 * (time.monotonic() - began), 10)
 
@@ -238,11 +261,16 @@ class Running:
         task.add_done_callback(group.discard)
 
 
-def _job(box: Box, window: int) -> bytes:
-    """The command and its environment go over the channel, so they show in no command line or container record."""
-    env = {**ENVIRONMENT, **box.env}
-    for name, folders in ENVIRONMENT.items():
-        if folders not in env[name].split(":"):
-            env[name] = f"{env[name]}:{folders}".lstrip(":")
-    job = json.dumps({"command": box.command, "env": env, "cwd": box.cwd, "port": GATEWAY_PORT, "window": window})
-    return len(job).to_bytes(4) + job.encode()
+def _launch(command: tuple[str, ...], env: Mapping[str, str], cwd: str) -> dict[str, object]:
+    """This goes over the channel, so that it shows in no command line or container record."""
+    # Node would refuse these too, but would quote the value, which may be a secret.
+    if not command or not command[0] or "\0" in "".join((*command, cwd)):
+        raise SandboxError("A sandbox needs a command, with no NUL character in it.")
+    for name, value in env.items():
+        if not name or "=" in name or "\0" in name + value:
+            raise SandboxError(f"The variable {name!r} cannot be set: remove any NUL, and any '=' in its name.")
+    full = {**ENVIRONMENT, **env}
+    for name, folder in ENVIRONMENT.items():
+        if folder not in full[name].split(":"):
+            full[name] = f"{full[name]}:{folder}".lstrip(":")
+    return {"command": command, "env": full, "cwd": cwd}

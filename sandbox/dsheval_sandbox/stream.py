@@ -64,6 +64,11 @@ class Stream:
             return b""
         return line
 
+    async def copy_to(self, sink: Callable[[bytes], object]) -> None:
+        """Hand all that is still to come to `sink`."""
+        while data := await self.read():
+            sink(data)
+
     async def write(self, data: bytes) -> None:
         """Send, waiting while the other end is behind. Raises ConnectionError once the stream is closed."""
         async with self._writing:

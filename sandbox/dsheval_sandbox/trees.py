@@ -66,8 +66,7 @@ def walk(path: Path) -> Iterator[Entry]:
                     expected = os.fstat(here)
                     here = _enter(entry)
                     above.append((names, name, entry.status, expected))
-                    names = []
-                    names = os.listdir(here)
+                    names = os.listdir(here)  # noqa: PTH208
                     continue
             except (FileNotFoundError, NotADirectoryError):
                 continue
@@ -97,14 +96,16 @@ def remove_tree(path: Path) -> None:
         remove(entry.name, dir_fd=entry.parent)
 
 
-def disk_use(paths: Iterable[Path]) -> int:
-    """Bytes in use so far. A sandbox that changes a folder during the count can make it too low, never endless."""
+def exceeds(paths: Iterable[Path], limit: int) -> bool:
+    """Whether more bytes than that are in use. A sandbox that moves folders meanwhile can make the count too low."""
     total = 0
     for path in paths:
         with contextlib.suppress(OSError):
             for entry in walk(path):
                 total += _weight(entry.status)
-    return total
+                if total > limit:
+                    return True
+    return False
 
 
 def reclaim(paths: Iterable[Path]) -> int:
