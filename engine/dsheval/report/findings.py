@@ -1,0 +1,93 @@
+"""What a summary says in sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from dsheval.records.manifest import Manifest
+from dsheval.report.figures import Arm, TrackSummary, Words
+from dsheval.report.wording import gain, gain_range, joined, number, percent, rate_range, term, unscored, words
+
+FEW_GROUPS = 6
+"""With fewer groups, no test can tell a plugin's effect from luck in whole groups without assuming normal totals."""
+
+
+def of_track(arms: Sequence[Arm], doubts: Sequence[str]) -> Words:
+    if doubts:
+        return words("finding-invalid", doubt=doubts[0].rstrip("."))
+    if not any(arm.tally.scored for arm in arms):
+        return words("finding-nothing", planned=sum(arm.tally.unscored for arm in arms))
+    tested = [(arm, test) for arm in arms if (test := arm.against_baseline) and test.corrected_p is not None]
+    if not tested:
+        arm = next(arm for arm in reversed(arms) if arm.tally.accuracy)
+        key = "finding-no-pair" if any(arm.role == "plugin" for arm in arms) else "finding-alone"
+        share = percent(arm.tally.passed / arm.tally.scored)
+        return words(key, name=arm.label, share=share, range=rate_range(arm.tally.accuracy), **vars(arm.tally))
+    better = [pair for pair in tested if pair[1].verdict == "better"]
+    worse = [pair for pair in tested if pair[1].verdict == "worse"]
+    arm, test = (min if worse and not better else max)(better or worse or tested, key=lambda p: p[1].difference.value)
+    gap = test.difference
+    effect = words("effect", gain=gain(gap.value), range=gain_range(gap), **vars(arm.tally))
+    kind = "better" if better else "worse" if worse else "ahead" if gap.value > 0 else "unclear"
+    count = len(better or worse)
+    key = f"finding-{kind}" if len(tested) == 1 or count == 1 else f"finding-{kind}-of-many"
+    return words(key, name=arm.label, effect=effect, count=count, plugins=len(tested))
+
+
+def of_run(tracks: Sequence[TrackSummary]) -> Words:
+    """The finding of the track that shows most; each track has its own beside its figures."""
+
+    def weight(track: TrackSummary) -> tuple[bool, bool, float]:
+        tests = [test for arm in track.arms if (test := arm.against_baseline) and test.corrected_p is not None]
+        largest = max((abs(test.difference.value) for test in tests), default=-1)
+        return bool(track.doubts), any(test.verdict != "unclear" for test in tests), largest
+
+    if not tracks:
+        return words("finding-nothing", planned=0)
+    track = max(tracks, key=weight)
+    if track.track == "default":
+        return track.finding
+    return words("finding-on-track", track=term("track", track.track), finding=track.finding)
+
+
+def missing(tracks: Sequence[TrackSummary]) -> Words | None:
+    tallies = [tally for track in tracks for arm in track.arms for tally in (arm.tally, arm.apart) if tally]
+    count, scored = sum(tally.unscored for tally in tallies), sum(tally.scored for tally in tallies)
+    if not count:
+        return None
+    parts = [words("missing", scored=number(scored), planned=number(count + scored), what=unscored(*tallies))]
+    if any(tally.errors or tally.undone for tally in tallies):
+        parts.append(words("missing-apply"))
+    if any(tally.unjudged for tally in tallies):
+        parts.append(words("missing-judge"))
+    return joined(parts, " ", "")
+
+
+def track_notes(track: TrackSummary) -> tuple[Words, ...]:
+    return (*_size_notes(track), *(note for arm in track.arms for note in _arm_notes(arm)))
+
+
+def _size_notes(track: TrackSummary) -> Iterator[Words]:
+    if any(arm.against_baseline and arm.against_baseline.corrected_p is not None for arm in track.arms):
+        key = "note-detectable" if track.detectable else "note-too-small"
+        yield words(key, count=track.tasks, points=number((track.detectable or 0) * 100))
+    if 0 < track.groups < min(FEW_GROUPS, track.tasks):
+        yield words("note-one-group" if track.groups == 1 else "note-few-groups", count=track.groups)
+    if (moves := track.sensitivity) and moves.reordering:
+        yield words("note-fragile", count=moves.furthest, **vars(moves))
+    if len({arm.cohort for arm in track.arms}) > 1:
+        yield words("note-cohorts")
+
+
+def _arm_notes(arm: Arm) -> Iterator[Words]:
+    if arm.unranked:
+        yield words("note-unranked", name=arm.label, why=arm.unranked)
+    if (test := arm.against_baseline) and test.dropped:
+        yield words("note-dropped", name=arm.label, count=test.tasks, dropped=test.dropped)
+
+
+def run_notes(manifest: Manifest) -> tuple[Words, ...]:
+    notes = [words("note-reference")] if manifest.reference else []
+    if manifest.protocol == "memory":
+        notes.append(words("note-settle", seconds=f"{manifest.settle_seconds:g}"))
+    notes += [words("note-host-version", name=info.name) for info in manifest.conditions if info.allow_host_version]
+    notes += [words("note-left-out", count=count, why=why) for why, count in manifest.left_out.items()]
+    return tuple(notes)

@@ -1,0 +1,97 @@
+"""Phrases in English and Chinese, and the way numbers are written."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from dsheval.report.figures import Arm, Estimate, Language, Tally, Words
+from dsheval.spec.ranking import RankKey
+
+NOTHING = "–"
+DEFAULT_RANKING = (RankKey.model_construct(metric="pass"), RankKey.model_construct(metric="accuracy"))
+"""Passes come first, so that answers which nobody could judge never raise a rank."""
+
+_PLURAL = re.compile(r"\[([^|\]]*)\|([^|\]]*)\]")
+
+
+@cache
+def phrases() -> dict[str, list[str]]:
+    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
+
+
+def words(key: str, **values: object) -> Words:
+    """Fill in a phrase. In its English, `[one|many]` follows the value called `count`."""
+
+    def fill(template: str, language: Language) -> str:
+        return template.format_map({k: v.of(language) if isinstance(v, Words) else v for k, v in values.items()})
+
+    english, chinese = phrases()[key]
+    form = 1 if values.get("count") == 1 else 2
+    return Words(en=fill(_PLURAL.sub(lambda match: match[form], english), "en"), zh=fill(chinese, "zh"))
+
+
+def term(kind: str, code: str) -> Words:
+    """The name of a track, cause, flag or the like; its code if it has none."""
+    return words(f"{kind}-{code}") if f"{kind}-{code}" in phrases() else Words(en=code, zh=code)
+
+
+def joined(parts: Iterable[Words], english: str = ", ", chinese: str = "、") -> Words:
+    found = list(parts)
+    return Words(en=english.join(part.en for part in found), zh=chinese.join(part.zh for part in found))
+
+
+def arm_label(condition: str, cohort: int, cohorts: int) -> str:
+    return condition if cohorts == 1 else f"{condition} #{cohort}"
+
+
+def number(value: float | None, digits: int = 0) -> str:
+    return NOTHING if value is None else f"{value:z,.{digits}f}"
+
+
+def figure(value: float | None) -> str:
+    """A number of unknown size, to about three digits."""
+    if value is None or value == round(value) or abs(value) >= 100:
+        return number(value)
+    return f"{value:.3g}" if abs(value) >= 0.001 else number(value, 6)
+
+
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{_points(share)}%"
+
+
+def _points(share: float) -> str:
+    # Rounding must not turn a few misses into 100, or a bound beside zero into 0.
+    size = abs(share) * 100
+    return number(share * 100, 1 if 0.05 <= size <= 0.5 or 99.5 <= size < 99.95 else 0)
+
+
+def gain(difference: float) -> str:
+    text = _points(difference)
+    return text if text == "0" or difference < 0 else f"+{text}"
+
+
+def rate_range(rate: Estimate | None) -> str:
+    return f"{_points(rate.low)}–{percent(rate.high)}" if rate else NOTHING
+
+
+def gain_range(difference: Estimate) -> Words:
+    return words("range", low=gain(difference.low), high=gain(difference.high))
+
+
+def band(arm: Arm) -> str:
+    return "–".join(map(str, dict.fromkeys(arm.band))) if arm.band else ""
+
+
+def passes(tally: Tally) -> Words:
+    if tally.scored:
+        return Words(en=f"{tally.passed}/{tally.scored}", zh=f"{tally.passed}/{tally.scored}")
+    return words("none-scored", planned=tally.unscored)
+
+
+def unscored(*tallies: Tally | None) -> Words:
+    """Such as `2 errors, 1 undone`; empty if all are scored."""
+    kinds = ("errors", "unjudged", "undone")
+    counts = {kind: sum(getattr(tally, kind) for tally in tallies if tally) for kind in kinds}
+    return joined(words(f"count-{kind}", count=count) for kind, count in counts.items() if count)
