@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+SHORTEST_SECRET = 8
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -20,6 +21,8 @@ def one_line(text: str, length: int = 200) -> str:
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        text = text.replace(secret, "[redacted]")
+    """Values too short to be a key are left alone: blanking `1` or `test` would change answers."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[redacted]")
     return text

@@ -84,6 +84,12 @@ class Store:
         value: JsonValue = json.loads(self.body(key))
         return value
 
+    def log(self, prefix: str, after: int = 0) -> list[tuple[int, bytes]]:
+        """The results whose keys begin alike, oldest first, each with a number to pass as `after` next time."""
+        query = "SELECT id, body FROM attempts WHERE key >= ? AND key < ? AND fault = '' AND id > ? ORDER BY id"
+        rows = self._db.execute(query, (prefix, prefix + "\U0010ffff", after))
+        return [(number, zlib.decompress(body)) for number, body in rows]
+
     def spend(self, run: str, batch: int, tokens: int) -> None:
         upsert = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (run, batch) DO UPDATE SET tokens = tokens + ?"
         self._db.execute(upsert, (run, batch, tokens, tokens))

@@ -1,0 +1,3 @@
+from dsheval.cli import main
+
+main()

@@ -1,0 +1,218 @@
+"""Calls to a model's provider: the key, the budget, retries, and what each kind of failure means."""
+
+import asyncio
+import codecs
+import json
+import random
+import re
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+
+import httpx
+import structlog
+
+from dsheval.errors import Fatal, Fault
+from dsheval.gateway.budget import Meter
+from dsheval.gateway.connections import Connections
+from dsheval.gateway.throttle import Throttle
+from dsheval.gateway.wire.base import EventReader, Json, Tally, Wire
+from dsheval.records.transcript import Usage
+from dsheval.spec.model import Model
+from dsheval.text import one_line, redact
+
+MAX_REPLY_BYTES = 64 << 20
+MAX_LINE = 8 << 20
+RETRIES = 3
+RATE_LIMIT_RETRIES = 8
+LONGEST_PAUSE = 300
+FAILURES_IN_A_ROW = 24
+_FATAL = {401: "check the key", 402: "top up the account", 403: "check the key", 404: "check baseUrl and model"}
+_REJECTED = {400, 413, 422}
+_LINE_END = re.compile(r"\r\n|\n|\r(?=.)", re.DOTALL)
+
+log = structlog.get_logger()
+
+
+class Rejected(Fault):
+    """The provider refused this request for what it holds. DSH may recover, as by compacting the conversation."""
+
+    def __init__(self, message: str, status: int = 400, body: str = "") -> None:
+        super().__init__(message)
+        self.status, self.body = status, body
+
+
+class _Passing(Fault):
+    """A failure before any of the reply came, which another try may not meet."""
+
+    def __init__(self, message: str, *, rate_limited: bool = False, pause: float | None = None) -> None:
+        super().__init__(message)
+        self.rate_limited, self.pause = rate_limited, pause
+
+
+@dataclass
+class Request:
+    """One call. The provider fills in how it went, also when it fails or is cancelled."""
+
+    wire: Wire
+    url: str
+    body: Json
+    forward: Callable[[str, str], Awaitable[None]] | None = None  # receives the content type and each piece
+    headers: dict[str, str] = field(default_factory=dict)
+    transport: httpx.AsyncBaseTransport | None = None  # a built-in stand-in for the provider
+    tally: Tally = field(default_factory=Tally)
+    usage: Usage = field(default_factory=Usage)
+    sent: float | None = None  # when the present try began; None while it waits its turn
+    heard: float = 0  # when it was sent, or the provider last spoke
+
+
+class Provider:
+    def __init__(self, model: Model, key: str | None, meter: Meter | None = None, retries: int = RETRIES) -> None:
+        self.model = model
+        self.connections = Connections(model.timeout_seconds)
+        self._key = key
+        self._meter = meter or Meter()
+        self._retries = retries
+        self._throttle = Throttle(model.concurrency)
+        self._fatal = ""
+        self._failures = 0
+
+    async def check(self) -> None:
+        """Raises if no call could start."""
+        if self._fatal:
+            raise Fatal(self._fatal)
+        await self._meter.check()
+
+    async def call(self, request: Request) -> None:
+        try:
+            await self._call_with_retries(request)
+        except Fatal as fatal:
+            self._fatal = str(fatal)
+            raise
+        self._failures = 0
+        self._throttle.succeeded()
+
+    async def get(self, wire: Wire, path: str) -> str:
+        url = wire.url(self.model.base_url, path)
+        with self.connections.lend(url) as client:
+            try:
+                async with client.stream("GET", url, headers=wire.headers(self._key)) as response:
+                    await self._raise_for_status(response)
+                    return await self._whole(response)
+            except httpx.HTTPError as error:
+                raise Fault(self._describe(error)) from None
+
+    async def _call_with_retries(self, request: Request) -> None:
+        tries = 0
+        while True:
+            try:
+                async with self._throttle.slot():
+                    await self.check()
+                    return await self._try(request)
+            except _Passing as failure:
+                request.sent, tries = None, tries + 1
+                pause = min(30, 0.25 * 2**tries) * random.uniform(0.75, 1) if failure.pause is None else failure.pause
+                allowed = RATE_LIMIT_RETRIES if failure.rate_limited and self._retries else self._retries
+                if tries > allowed or pause > LONGEST_PAUSE:
+                    self._failures += 1
+                    hopeless = self._failures >= FAILURES_IN_A_ROW or pause > LONGEST_PAUSE
+                    raise (Fatal if hopeless else Fault)(str(failure)) from None
+                log.info("retrying a model call", cause=str(failure), pause=round(pause, 2))
+                if failure.rate_limited:
+                    self._throttle.slow_down(pause)
+                else:
+                    await asyncio.sleep(pause)
+
+    async def _try(self, request: Request) -> None:
+        content = json.dumps(request.body, ensure_ascii=False).encode(errors="replace")
+        headers = request.headers | request.wire.headers(self._key) | {"content-type": "application/json"}
+        request.sent = request.heard = time.monotonic()
+        billed = True  # A call that is cancelled or falls silent may well be paid for.
+        try:
+            with self.connections.lend(request.url, request.transport) as client:
+                async with client.stream("POST", request.url, content=content, headers=headers) as response:
+                    billed = response.is_success
+                    await self._raise_for_status(response)
+                    await self._read(response, request)
+        except httpx.HTTPError as error:
+            began, silent = request.heard > request.sent, isinstance(error, httpx.ReadTimeout)
+            billed = began or silent
+            raise (Fault if billed else _Passing)(self._describe(error)) from None
+        finally:
+            if billed:
+                request.usage = request.wire.usage(request.tally, len(content))
+                self._meter.add(request.usage.total)
+
+    async def _raise_for_status(self, response: httpx.Response) -> None:
+        if response.is_success:
+            return
+        status, body = response.status_code, await self._whole(response)
+        message = f"{self.model.name} answered HTTP {status}: {one_line(body, 300)}"
+        if status in _FATAL or response.is_redirect or "insufficient_quota" in body:
+            raise Fatal(f"{message} ({_FATAL.get(status, 'check the account and baseUrl')})")
+        if status in _REJECTED:
+            raise Rejected(message, status, body)
+        pause = _retry_after(response.headers.get("retry-after", ""))
+        raise _Passing(message, rate_limited=status == 429 or pause is not None, pause=pause)
+
+    async def _read(self, response: httpx.Response, request: Request) -> None:
+        request.heard = time.monotonic()
+        if "text/event-stream" in response.headers.get("content-type", ""):
+            await self._stream(response, request)
+            document = ""
+        else:
+            document = await self._whole(response)
+            request.wire.read(document, request.tally)
+        if not request.tally.finish:
+            raise Fault(f"the reply of {self.model.name} ended before it was complete")
+        if document and request.forward:
+            await request.forward("application/json", document)
+
+    async def _stream(self, response: httpx.Response, request: Request) -> None:
+        # httpx's own line reader also splits at U+2028, which JSON strings may hold.
+        events, rest = EventReader(), ""
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+            size = 0
+            async for chunk in chunks:
+                request.heard, size = time.monotonic(), size + len(chunk)
+                *lines, rest = _LINE_END.split(rest + decode(chunk))
+                self._bound(size > MAX_REPLY_BYTES or len(rest) > MAX_LINE)
+                lines = [self._hide(line) for line in lines]
+                for line in lines:
+                    request.wire.read(events.feed(line), request.tally)
+                if lines and request.forward:
+                    await request.forward("text/event-stream", "\n".join(lines) + "\n")
+        request.wire.read(events.feed(""), request.tally)
+
+    async def _whole(self, response: httpx.Response) -> str:
+        body = bytearray()
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            self._bound(len(body) > MAX_LINE)
+        return self._hide(body.decode(errors="replace"))
+
+    def _bound(self, passed: bool) -> None:
+        if passed:
+            limits = f"{MAX_LINE >> 20} MiB in one piece, {MAX_REPLY_BYTES >> 20} MiB as a stream"
+            raise Fault(f"the reply of {self.model.name} is over the limit ({limits})")
+
+    def _hide(self, text: str) -> str:
+        """Providers quote the key in errors."""
+        return redact(text, [self._key]) if self._key else text
+
+    def _describe(self, error: httpx.HTTPError) -> str:
+        if isinstance(error, httpx.ReadTimeout):
+            return f"{self.model.name} was silent for {self.model.timeout_seconds:g} s"
+        cause = self._hide(one_line(str(error))) or type(error).__name__
+        return f"the connection to {self.model.name} at {self.model.base_url} failed: {cause}"
+
+
+def _retry_after(header: str) -> float | None:
+    with suppress(ValueError):
+        return max(0, float(header))
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
+    return None
