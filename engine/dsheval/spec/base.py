@@ -1,26 +1,35 @@
 """What every spec model shares."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 from pydantic.alias_generators import to_camel
 
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=100)]
+NAME = r"^\w[\w.+-]*$"
+VARIABLE = r"^[A-Za-z_][A-Za-z0-9_]*$"
+
+Name = Annotated[str, StringConstraints(pattern=NAME, max_length=100)]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
-Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+Variable = Annotated[str, StringConstraints(pattern=VARIABLE)]
+
+T = TypeVar("T", bound=str)
 
 
 class Misfit(ValueError):
-    """Raised by a model's validator to point at a value inside it: `Misfit("why", "steps", 2, "barrier")`."""
+    """A rule that is broken by a value inside a model: `Misfit("why", "steps", 2, "barrier")`."""
 
-    def __init__(self, message: str, *path: str | int) -> None:
+    def __init__(self, message: str, *path: str | int, line: int | None = None) -> None:
         super().__init__(message)
         self.path = path
+        self.line = line  # inside the value's own text
 
 
 class Part(BaseModel):
-    """A mapping in a spec. Its keys are camelCase in YAML and snake_case in Python."""
+    """A mapping in a spec. Its keys are camelCase in YAML and snake_case in Python.
+
+    The string under a field describes it. Only `schema` reads those, as finding them means parsing the source.
+    """
 
     model_config = ConfigDict(
         frozen=True,
@@ -28,7 +37,6 @@ class Part(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
         allow_inf_nan=False,
         defer_build=True,
     )
@@ -42,10 +50,24 @@ class Document(Part):
     """One YAML document."""
 
     name: Name
+    """What other documents call it: letters, digits and `_ . + -`."""
     description: str = ""
+    """Free text."""
     include: tuple[str, ...] = ()
     """Further spec files in which names are looked up."""
 
     def names(self) -> Iterable[tuple[str, str, tuple[str | int, ...]]]:
         """The kind, name and key path of each document that it names, for the loader to check."""
         return ()
+
+    def misfits(self) -> Iterable[Misfit]:
+        """The rules that span its parts. Unlike a validator, it can report many."""
+        return ()
+
+
+def repeats(values: Iterable[T]) -> Iterator[tuple[int, int, T]]:
+    """The index of each value that came before, the index of its first use, and the value."""
+    first: dict[T, int] = {}
+    for index, value in enumerate(values):
+        if first.setdefault(value, index) != index:
+            yield index, first[value], value

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import islice
+from unicodedata import normalize
 
 from dsheval.text import one_line
 
@@ -9,7 +11,7 @@ _MOST_LISTED = 24
 
 
 def fold_key(word: str) -> str:
-    return re.sub(r"[\s_-]", "", word).casefold()
+    return re.sub(r"[\s_\ufeff-]", "", normalize("NFKC", word)).casefold()
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
@@ -21,7 +23,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 
 def listed(words: Collection[str]) -> str:
-    shown = ", ".join(one_line(word, 60) for word in list(words)[:_MOST_LISTED])
+    shown = ", ".join(one_line(word, 60) for word in islice(words, _MOST_LISTED))
     return shown + (f" and {len(words) - _MOST_LISTED:,} more" if len(words) > _MOST_LISTED else "")
 
 

@@ -1,16 +1,21 @@
 """Loading a spec file, and the shipped specs."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from dsheval.errors import BadInput, Place, Problem
 from dsheval.paths import SPECS
+from dsheval.spec.base import Document
 from dsheval.spec.hints import nearest
 from dsheval.spec.kinds import kind_named, shipped_files
 from dsheval.spec.library import Library, SpecFile
+from dsheval.spec.limits import MOST_PROBLEMS
+from dsheval.spec.plugin import Plugin
 from dsheval.spec.project import D, Project, refuse
 from dsheval.spec.run import Run
+from dsheval.spec.run_rules import shared_keys
 
 __all__ = ["DEFAULT_FILE", "Project", "all_shipped", "load", "locate", "shipped"]
 
@@ -36,21 +41,32 @@ def load(file: Path) -> Project:
     """Raises BadInput with every problem of the file and of what it names."""
     library = Library()
     project = Project(library, library.open(locate(Path(file))))
-    problems = []
+    problems: dict[Problem, None] = {}
     for document in project.documents:
-        for kind, name, path in document.names():
-            try:
-                project.named(kind_named(kind), name, by=document, at=path)
-            except BadInput as error:
-                problems.extend(error.problems)
-        if isinstance(document, Run):
-            try:
-                project.setup_of(document)
-            except BadInput as error:
-                problems.extend(error.problems)
+        if len(problems) <= 2 * MOST_PROBLEMS:
+            problems |= dict.fromkeys(_links(project, document))
     if library.problems or problems:
         raise refuse([*library.problems, *problems])
     return project
+
+
+def _links(project: Project, document: Document) -> Iterator[Problem]:
+    """What is wrong between a document and those that it names."""
+    for kind, name, path in document.names():
+        try:
+            project.named(kind_named(kind), name, by=document, at=path)
+        except BadInput as error:
+            yield from error.problems
+    if isinstance(document, Plugin):
+        for misfit in shared_keys(document, project.library.models()):
+            yield Problem(str(misfit), project.place(document, *misfit.path))
+    written = project.written(document)
+    # The default of a key that was wrong would bring errors that the user did not make.
+    if isinstance(document, Run) and written and not written.wrong_keys & {"tracks", "model", "budget"}:
+        try:
+            project.setup_of(document)
+        except BadInput as error:
+            yield from error.problems
 
 
 @cache

@@ -1,10 +1,12 @@
 """Language models."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from dsheval.spec.base import Document, Part, Text, Variable
+from dsheval.spec.base import Document, Misfit, Part, Text, Variable
+from dsheval.spec.values import Endpoint
 
 Api = Literal["openai", "anthropic"]
 
@@ -13,23 +15,33 @@ class Prices(Part):
     """Money for a million tokens."""
 
     input: NonNegativeFloat
+    """For input that is not read from the provider's cache."""
     output: NonNegativeFloat
+    """For output, thinking included."""
     cached: NonNegativeFloat | None = None
     """For input read from the provider's cache; `input` if absent."""
     currency: str = "USD"
+    """Shown beside each amount."""
 
 
 class Model(Document):
+    """A language model behind an OpenAI-style or Anthropic-style API."""
+
     kind: Literal["Model"] = "Model"
-    base_url: Text
+    base_url: Endpoint
+    """The base of the API, without `/chat/completions` or `/messages`."""
     api: Api = "openai"
+    """The wire format."""
     model: Text
+    """The provider's name for the model."""
     api_key_env: Variable | None = None
     """The variable that holds the key. The key never enters a sandbox."""
-    search_url: str | None = None
+    search_url: Endpoint | None = None
     """The Anthropic-style endpoint that serves DSH's own `web_search`."""
     temperature: float | None = Field(None, ge=0, le=2)
+    """If absent, none is sent."""
     top_p: float | None = Field(None, gt=0, le=1)
+    """If absent, none is sent."""
     max_tokens: PositiveInt = 8192
     """The most output tokens of one call."""
     thinking: Literal["off", "low", "high", "max"] | None = None
@@ -39,6 +51,11 @@ class Model(Document):
     timeout_seconds: PositiveFloat = 180
     """The longest silence of the provider."""
     prices: Prices | None = None
+    """With them, reports show money beside tokens."""
+
+    def misfits(self) -> Iterator[Misfit]:
+        if self.name == REFERENCE.name:
+            yield Misfit("`reference` is the name of the built-in model; give this one another name", "name")
 
     @property
     def is_reference(self) -> bool:

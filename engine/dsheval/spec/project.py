@@ -8,7 +8,9 @@ from dsheval.errors import BadInput, Place, Problem
 from dsheval.spec.base import Document
 from dsheval.spec.hints import listed, unknown
 from dsheval.spec.library import Library, SpecFile, Written
+from dsheval.spec.limits import MOST_PROBLEMS
 from dsheval.spec.model import REFERENCE, Model
+from dsheval.spec.resolve import Resolver
 from dsheval.spec.run import Run
 from dsheval.spec.setup import Setup
 from dsheval.spec.yaml import Key
@@ -21,7 +23,8 @@ def refuse(problems: Iterable[Problem]) -> BadInput:
     unique = list(dict.fromkeys(problems))
     files = {file: rank for rank, file in enumerate(dict.fromkeys(p.place.file for p in unique if p.place))}
     unique.sort(key=lambda p: (files[p.place.file], p.place.line or 0, p.place.column or 0) if p.place else (-1, 0, 0))
-    return BadInput(*unique)
+    more = [f"and more: only the first {2 * MOST_PROBLEMS} errors are shown"] * (len(unique) > 2 * MOST_PROBLEMS)
+    return BadInput(*unique[: 2 * MOST_PROBLEMS], *more)
 
 
 class Project:
@@ -49,13 +52,18 @@ class Project:
         start = naming.file if naming else self._root
         before = len(self.library.problems)
         found = self.library.find(cls.__name__, name, start)
-        if found and found.document and len(self.library.problems) == before:
+        if found and found.sound and len(self.library.problems) == before:
             return cast(D, found.document)
         if found or len(self.library.problems) > before or not all(file.whole for file in start.scope()):
-            raise refuse(self.library.problems)
-        known = self.library.names(cls.__name__, start) + [REFERENCE.name] * (cls is Model)
+            raise BadInput(*self.library.problems[: 2 * MOST_PROBLEMS + 1])
         place = naming.place(*at) if naming else Place(self.file)
-        raise BadInput(Problem(unknown(cls.__name__, name, known), place))
+        raise BadInput(Problem(unknown(cls.__name__, name, self.known(cls, by=by)), place))
+
+    def known(self, cls: type[Document], *, by: Document | None = None) -> list[str]:
+        """The names that `named` would find."""
+        naming = self.written(by) if by else None
+        names = self.library.names(cls.__name__, naming.file if naming else self._root)
+        return [*names, REFERENCE.name] if cls is Model else names
 
     def only(self, cls: type[D], name: str | None = None) -> D:
         """The file's one document of a kind, or the one of that name."""
@@ -66,7 +74,7 @@ class Project:
         if len(found) == 1:
             return next(iter(found.values()))
         message = (
-            f"the file holds more than one {kind} ({listed(found)}); choose one by its name, as in --{kind.lower()} NAME"
+            f"the file holds more than one {kind} ({listed(found)}); choose one with --{kind.lower()} NAME"
             if found
             else f"the file holds no {kind}; add a document with `kind: {kind}`"
         )
@@ -94,6 +102,4 @@ class Project:
         return self.setup_of(chosen)
 
     def setup_of(self, run: Run) -> Setup:
-        from dsheval.spec.resolve import resolve
-
-        return resolve(self, run)
+        return Resolver(self, run).setup()

@@ -27,7 +27,7 @@ class Node:
 
     value: "str | list[Node] | dict[str, Node] | None"
     place: Place
-    style: str | None = None  # a scalar's quote or block indicator
+    style: str | None = None  # a quote, a block indicator, or the bracket of flow style
     keys: dict[str, Place] = field(default_factory=dict)
 
     def at(self, *path: Key) -> "Node":
@@ -40,10 +40,9 @@ class Node:
                 node = node.value[part]
         return node
 
-    @property
-    def text_place(self) -> Place:
-        """Where a scalar's text begins: a block's is on the line after its indicator."""
-        return Place(self.place.file, (self.place.line or 0) + 1) if self.style in ("|", ">") else self.place
+    def text_place(self, line: int = 1) -> Place:
+        """A line of a scalar's own text. Only a `|` block keeps its lines."""
+        return Place(self.place.file, (self.place.line or 0) + line) if self.style == "|" else self.place
 
 
 class YamlError(ValueError):
@@ -68,7 +67,8 @@ def _translated(text: str) -> Iterator[None]:
     except exceptions.TagTokenDisallowed as error:
         raise _refuse(NO_TAGS, error.problem_mark) from None
     except MarkedYAMLError as error:
-        raise _refuse(*explain(error, text)) from None
+        message, line, column = explain(error, text)
+        raise YamlError(message, line + 1, column + 1) from None
     except ReaderError as error:
         before = text[: error.position]
         message = f"the character U+{error.character:04X} cannot stand in YAML; remove it"
@@ -92,6 +92,17 @@ def _children(loader: Any) -> Iterator[Any]:
         yield event
 
 
+def _text(event: Any) -> str:
+    text: str = event.value
+    if event.style == ">":
+        return text.replace("\a", "")  # The round-trip scanner marks each fold with a bell.
+    if event.style == '"' and re.search("[\0\ud800-\udfff]", text):
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON's way to write an emoji
+        if re.search("[\0\ufffd]", text):
+            raise _refuse("an escape in this text stands for no character; use single quotes", event.start_mark)
+    return text
+
+
 class _Tree:
     """Builds from the parser's events, which is several times as fast as strictyaml's own documents."""
 
@@ -110,14 +121,14 @@ class _Tree:
             raise _refuse(NO_ANCHORS, mark)
         place = Place(self.file, mark.line + 1, mark.column + 1)
         if isinstance(event, events.ScalarEvent):
-            # The round-trip scanner marks each fold of a `>` block with a bell.
-            text = event.value.replace("\a", "") if event.style == ">" else event.value
+            text = _text(event)
             return Node(text if text or event.style else None, place, event.style)
         if isinstance(event, events.SequenceStartEvent):
-            return Node([self.node(child, depth + 1) for child in _children(self.loader)], place)
-        return self.mapping(place, depth)
+            items = [self.node(child, depth + 1) for child in _children(self.loader)]
+            return Node(items, place, "[" if event.flow_style else None)
+        return self.mapping(place, "{" if event.flow_style else None, depth)
 
-    def mapping(self, place: Place, depth: int) -> Node:
+    def mapping(self, place: Place, style: str | None, depth: int) -> Node:
         values: dict[str, Node] = {}
         keys: dict[str, Place] = {}
         for event in _children(self.loader):
@@ -132,7 +143,7 @@ class _Tree:
                 if value.value is None:
                     value.place = key.place
                 values[key.value], keys[key.value] = value, key.place
-        return Node(values, place, keys=keys)
+        return Node(values, place, style, keys)
 
 
 def read_specs(text: str, file: Path, problems: list[Problem]) -> list[Node]:
@@ -171,15 +182,20 @@ class _Foreign:
         elif isinstance(event, events.SequenceStartEvent):
             value = [self.value(child, depth + 1) for child in _children(self.loader)]
         else:
-            value = {_key(key): self.value(self.loader.get_event(), depth + 1) for key in _children(self.loader)}
+            value = {}
+            for key in _children(self.loader):
+                name = _key(key, value)
+                value[name] = self.value(self.loader.get_event(), depth + 1)
         if event.anchor:
             self.anchors[event.anchor] = value, self.count - before
         return value
 
 
-def _key(event: Any) -> str:
+def _key(event: Any, mapping: dict[str, Any]) -> str:
     if not isinstance(event, events.ScalarEvent):
         raise _refuse("a key must be text", event.start_mark)
+    if event.value in mapping:
+        raise _refuse(f"`{event.value}` is given twice; keep one", event.start_mark)
     return str(event.value)
 
 

@@ -1,0 +1,10 @@
+# No prices: DeepSeek's depend on the hour. To see money in reports, copy this Model into your spec and add `prices`.
+kind: Model
+name: deepseek-v4-pro
+description: deepseek-v4-pro on DeepSeek's own API, with DSH's default reasoning effort.
+baseUrl: https://api.deepseek.com
+model: deepseek-v4-pro
+apiKeyEnv: DEEPSEEK_API_KEY
+searchUrl: https://api.deepseek.com/anthropic/v1
+thinking: high
+maxTokens: 32768
