@@ -35,6 +35,8 @@ function connect(job) {
 // Once the sink has closed, input is dropped, so that a writer outside is never left waiting.
 function feed(source, sink) {
   sink.on('error', ignore).on('unpipe', () => source.resume());
+  // A write after the host has reset a stream would lose the reply that is still in it.
+  sink.on('aborted', () => source.unpipe(sink));
   source.pipe(sink);
 }
 
@@ -81,7 +83,12 @@ function forward(open, request, response) {
     if (body.length) response.write(body);
     else response.flushHeaders();
     stream.pipe(response, { end: false });
-    stream.on('end', () => stream.rstCode || response.end());
+    stream.on('end', () => {
+      if (stream.rstCode) return;
+      response.end();
+      // A stream that still holds part of an unwanted body would never close.
+      if (!stream.writableFinished) cut(stream);
+    });
   });
   response.on('close', () => response.writableEnded || cut(stream));
   stream.on('close', () => {

@@ -63,8 +63,8 @@ class Running:
         if self._code in (None, KILLED):
             await self.kill()
             return KILLED
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._stderr_ended.wait(), _STDERR_SECONDS)
+        if not self._box.keep_orphans:
+            await within(_STDERR_SECONDS, self._stderr_ended.wait())
         assert self._code is not None
         return self._code
 
