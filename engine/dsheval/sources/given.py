@@ -1,0 +1,164 @@
+"""The packages that a spec names, and those inside them, as files in memory."""
+
+import io
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsheval.errors import Mismatch
+from dsheval.sources import archives, diffs, digests, lockfile, packlist, registry, remote
+from dsheval.sources.archives import Files
+from dsheval.sources.depot import Depot, mirror_files
+from dsheval.sources.entry import Package
+from dsheval.sources.failures import Uninstallable, mismatch
+from dsheval.sources.manifest import Manifest
+from dsheval.spec.source import Source
+
+_MAX_INNER = 200
+_ARCHIVES = (".tgz", ".tar", ".gz", ".zip", ".bz2", ".xz")
+
+
+@dataclass(frozen=True)
+class Given:
+    package: Package
+    manifest: Manifest
+    files: Files
+
+
+def first_read(source: Source, home: Path, depot: Depot) -> list[Given]:
+    if source.path:
+        return of_path(source, home)
+    file, digest = remote.first_fetch(source, depot)
+    return _described(source, _unpacked(source, file), digest, lockfile.label(source, home))
+
+
+def of_path(source: Source, home: Path) -> list[Given]:
+    """A `path` source as it is now."""
+    assert source.path
+    if source.path.is_file():
+        digests.check(source.path, remote.title(source), *digests.stated(source))
+        files = _unpacked(source, source.path)
+    else:
+        files = _patched(source, packlist.read_folder(source.path / (source.folder or ""), home))
+    return _described(source, files, None, lockfile.label(source, home))
+
+
+def pinned_read(source: Source, pinned: Package, depot: Depot) -> list[Given]:
+    """The download that `pinned` locks, under the source's present diffs."""
+    return _described(source, _unpacked(source, archive_of(source, pinned, depot)), pinned.digest, pinned.source)
+
+
+def locked_read(source: Source, locked: Package, home: Path, depot: Depot) -> list[Given]:
+    """The source's packages, if its files are the locked ones."""
+    found = of_path(source, home) if source.path else pinned_read(source, locked, depot)
+    if found[0].package.tree != locked.tree:
+        raise mismatch(f"The content of {remote.title(source)}", str(locked.tree), str(found[0].package.tree))
+    return found
+
+
+def archive_of(source: Source, locked: Package, depot: Depot) -> Path:
+    """The locked download or, as GitHub and the like generate their archives, another with the very same files."""
+    digest = str(locked.digest)
+    if source.npm:
+        registry.fetch([locked], locked.name, depot)
+        return depot.download_path(digest)
+    for known in filter(None, (digest, stand_in(locked, depot))):
+        if file := depot.held(known):
+            return file
+    for file in mirror_files():
+        if file.suffix in _ARCHIVES and _same_files(source, file, locked):
+            return _adopt(depot.held(digests.measure(file)) or file, locked, depot)
+    with depot.scratch() as scratch, depot.replacing(digest, remote.title(source)):
+        file = remote.download(source, depot, scratch)
+        try:
+            return depot.keep(file, digest, remote.title(source))
+        except Mismatch:
+            if not _same_files(source, file, locked):
+                raise
+            return _adopt(depot.keep(file, digests.measure(file), remote.title(source)), locked, depot)
+
+
+def _note(locked: Package, depot: Depot) -> Path:
+    return depot.folder / "regenerated" / depot.download_path(str(locked.tree)).name
+
+
+def stand_in(locked: Package, depot: Depot) -> str | None:
+    """The digest of the regenerated archive that was accepted in place of the locked one."""
+    note = _note(locked, depot) if locked.tree else None
+    return f"sha256:{note.read_bytes().hex()}" if note and note.is_file() else None
+
+
+def _adopt(file: Path, locked: Package, depot: Depot) -> Path:
+    depot.subfolder("regenerated")
+    _note(locked, depot).write_bytes(bytes.fromhex(digests.hex_of(file, "sha256")))
+    return file
+
+
+def _same_files(source: Source, file: Path, locked: Package) -> bool:
+    try:
+        return archives.tree_digest(_unpacked(source, file)) == locked.tree
+    except Uninstallable:
+        return False
+
+
+def _unpacked(source: Source, file: Path) -> Files:
+    with file.open("rb") as archive:
+        return _patched(source, archives.read(archive, remote.title(source), source.folder or ""))
+
+
+def _patched(source: Source, files: Files) -> Files:
+    for diff in source.diffs:
+        files = diffs.apply(files, diff)
+    return files
+
+
+def _described(source: Source, files: Files, digest: str | None, label: str) -> list[Given]:
+    top = describe(files, remote.title(source), label)
+    applied = tuple(digests.measure(diff) for diff in source.diffs)
+    found = {"": Given(top.package.but(digest=digest, diffs=applied), top.manifest, files)}
+    waiting = [""]
+    while waiting:
+        owner = found[waiting.pop()]
+        for within in inner_paths(owner).values():
+            if within not in found:
+                if len(found) > _MAX_INNER:
+                    raise Uninstallable(f"{top.package.id} has more than {_MAX_INNER} `file:` dependencies.")
+                found[within] = describe(_inner(files, within, owner), f"{within} in {label}", label, within)
+                waiting.append(within)
+    return list(found.values())
+
+
+def describe(files: Files, what: str, label: str = "", within: str = "") -> Given:
+    manifest = Manifest.of(files, what)
+    package = Package(
+        name=manifest.name,
+        version=manifest.version,
+        tree=archives.tree_digest(files),
+        licence=manifest.licence,
+        source=label,
+        within=within,
+        declared=manifest.declared,
+        scripts=manifest.install_scripts(files),
+    )
+    return Given(package, manifest, files)
+
+
+def inner_paths(given: Given) -> dict[str, str]:
+    """Its `file:` dependencies, as paths from the top of the source."""
+    return {
+        name: posixpath.normpath(posixpath.join(given.package.within, spec.partition(":")[2] or spec))
+        for ranges in given.manifest.ranges().values()
+        for name, spec in ranges.items()
+        if spec.startswith(("file:", "link:", "./", "../"))
+    }
+
+
+def _inner(files: Files, within: str, owner: Given) -> Files:
+    if within in files:
+        return archives.read(io.BytesIO(files[within].data), within)
+    if inner := archives.below(files, within):
+        return inner
+    raise Uninstallable(
+        f"{owner.package.id} depends on {within}, which is not among the files that it packs. "
+        "Move it into the package, or depend on a published version."
+    )

@@ -1,0 +1,150 @@
+"""A project's lock: what is pinned, and pinning what is not."""
+
+import threading
+from pathlib import Path
+
+from dsheval.digest import digest_of
+from dsheval.errors import BadInput, Place, Problem
+from dsheval.paths import FIXTURES, SPECS, cache_dir
+from dsheval.sources import conda, data, digests, lockfile, plugins, wheel
+from dsheval.sources.depot import Depot
+from dsheval.sources.entry import Entry
+from dsheval.sources.failures import Uninstallable, mismatch
+from dsheval.sources.wants import Want
+
+
+class Lock:
+    """Safe for threads. Only `ensure` and `renew` may start a process or open a connection."""
+
+    def __init__(self, file: Path, home: Path, *, of_shipped: bool = False) -> None:
+        self.file = file
+        self.home = home
+        self.entries = lockfile.read(file)
+        self._of_shipped = of_shipped
+        self._changes: dict[str, Entry | None] = {}
+        self._turns: dict[str, threading.Lock] = {}
+
+    @classmethod
+    def beside(cls, spec_file: Path) -> "Lock":
+        """Neither file need exist. What a shipped spec needs beyond the shipped lock is kept in the cache."""
+        home = spec_file.absolute().parent.resolve()
+        if home.is_relative_to(SPECS) or home.is_relative_to(FIXTURES):
+            return cls(cache_dir() / lockfile.NAME, home, of_shipped=True)
+        return cls(home / lockfile.NAME, home)
+
+    def key(self, want: Want) -> str:
+        try:
+            return lockfile.key_of(want, self.home)
+        except OSError as error:
+            raise BadInput(f"A diff of {want.name} cannot be read: {error}") from error
+
+    def pinned(self, want: Want) -> Entry | None:
+        """The entry as the project's own lock has it."""
+        key = self.key(want)
+        if want.role == "tool":
+            return lockfile.shipped().get(key)
+        return (lockfile.shipped().get(key) if self._of_shipped else None) or self.entries.get(key)
+
+    def entry(self, want: Want) -> Entry | None:
+        """What would run now; None if it has to be locked first, which is also when its faults show."""
+        try:
+            return self._current(want, self.pinned(want) or lockfile.shipped().get(self.key(want)))
+        except Uninstallable:
+            return None
+
+    def ensure(self, want: Want, cache: Depot, frozen: bool = False) -> Entry:
+        """Lock it if it is not locked. No digest in the lock changes, not even that of an edited `path` source."""
+        if want.role == "tool":
+            return conda.tool(want, cache)
+        key = self.key(want)
+        with self._turns.setdefault(key, threading.Lock()):
+            pinned = self.pinned(want)
+            entry = self._current(want, pinned or lockfile.shipped().get(key))
+            if pinned and entry and (not frozen or _ranges(entry) == _ranges(pinned)):
+                return entry
+            if frozen and not (self._of_shipped and entry):
+                cause = "asks for other dependencies than the locked ones" if pinned else "is not locked"
+                message = f"{want.name} {cause}, and --frozen forbids locking it. Run `dsheval lock` first."
+                raise BadInput(Problem(message, Place(self.file)))
+            return self._put(key, entry or self._resolve(want, cache, self._earlier(want)))
+
+    def renew(self, want: Want, cache: Depot, *, upgrade: bool = False) -> Entry:
+        """Record its `path` sources as they are now. With `upgrade`, resolve and download it afresh."""
+        entry = self._resolve(want, cache, None) if upgrade else self.ensure(want, cache)
+        return self._put(self.key(want), entry)
+
+    def drop(self, key: str) -> None:
+        self._changes[key] = None
+        del self.entries[key]
+
+    def save(self) -> None:
+        """Write what changed here over what the file holds now, as another process may have added to it."""
+        if not self._changes:
+            return
+        with Depot().turn(digest_of(str(self.file))):
+            before = lockfile.read(self.file)
+            changes = dict(self._changes)
+            after = {key: entry for key, entry in (before | changes).items() if entry}
+            try:
+                if _stored(after) != _stored(before):
+                    lockfile.write(self.file, after)
+            except OSError as error:
+                raise BadInput(Problem(f"The lock cannot be written: {error.strerror}.", Place(self.file))) from error
+
+    def _put(self, key: str, entry: Entry) -> Entry:
+        self.entries[key] = self._changes[key] = entry
+        return entry
+
+    def _current(self, want: Want, locked: Entry | None) -> Entry | None:
+        if locked:
+            self._check(want, locked)
+        if want.role == "plugin":
+            locked = plugins.current(want, self.home, locked)
+        elif want.role == "data":
+            locked = data.current(want, locked)
+        return locked and locked.model_copy(update={"home": self.home})
+
+    def _check(self, want: Want, locked: Entry) -> None:
+        """An entry must be about what its key says, or a lock could swap a source behind the spec's back."""
+        tops = plugins.named(locked) if want.role == "plugin" else locked.packages[: len(want.sources)]
+        labels = [lockfile.label(source, self.home) for source in want.sources]
+        fits = (locked.role, locked.allowed, len(tops)) == (want.role, want.allow_scripts, len(want.sources))
+        fits &= bool(locked.packages) and all(
+            p.digest or p.source.startswith(("path:", "shipped:")) for p in locked.packages if not p.within
+        )
+        if want.role == "plugin":
+            fits &= [top.source for top in tops] == labels and locked.bundles == tuple(top.name for top in tops)
+            fits &= all(
+                source.npm in (None, top.id) or source.diffs for source, top in zip(want.sources, tops, strict=False)
+            )
+        if want.role == "host":
+            fits &= locked.version == want.specs[0]
+        if not fits:
+            message = f"The entry for {want.name} does not describe it. Run `dsheval lock --upgrade {want.name}`."
+            raise BadInput(Problem(message, Place(self.file)))
+        for source, top in zip(want.sources, tops, strict=True):
+            for digest in () if source.path else digests.stated(source):
+                ours, theirs = digests.split(digest), digests.split(str(top.digest))
+                if ours[0] == theirs[0] and ours != theirs:
+                    raise mismatch(f"{want.name} in {self.file.name}", digest, str(top.digest))
+
+    def _earlier(self, want: Want) -> Entry | None:
+        """An entry for the same sources, perhaps under other diffs or scripts."""
+        base = lockfile.base_of(want, self.home)
+        known = [*self.entries.items(), *lockfile.shipped().items()]
+        return self.pinned(want) or next((entry for key, entry in known if key.partition(" | ")[0] == base), None)
+
+    def _resolve(self, want: Want, cache: Depot, earlier: Entry | None) -> Entry:
+        if want.role == "plugin":
+            root = want.root and self.ensure(want.root, cache)
+            return plugins.resolve(want, self.home, cache, earlier).but(root=root, home=self.home)
+        resolve = {"host": wheel.resolve, "data": data.resolve}.get(want.role, conda.resolve)
+        return resolve(want, cache)
+
+
+def _ranges(entry: Entry) -> list[str]:
+    return [package.id for package in entry.packages if not package.source]
+
+
+def _stored(entries: dict[str, Entry]) -> dict[str, object]:
+    return {key: entry.model_dump() for key, entry in entries.items()}

@@ -1,0 +1,61 @@
+"""The files beside a plugin's code that must never reach the sandbox: specs, answers, keys, the lock and records."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from dsheval.sources.lockfile import NAME
+
+_RECORDS = "records.sqlite"
+_NAMES = re.compile(rf"\.env(\..*|rc)?|.*\.env|\.?{re.escape(NAME)}(\..*)?|{re.escape(_RECORDS)}.*", re.IGNORECASE)
+_YAML = (".yaml", ".yml")
+_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson")
+_KINDS = "Benchmark|Plugin|Patch|Model|Host|Run|Watch|Conformance"
+_SPEC = re.compile(rf"""^(?:--- )?(?:\{{[^\n]*?)?["']?kind["']? *: *["']?(?:{_KINDS})\b""", re.MULTILINE)
+_NAMED = re.compile(
+    r"""\b(?:tasksFrom|pluginsFrom|credentialsFile|corpus|path)["']? *:\s*("[^"\n]+"|'[^'\n]+'|[^\n#,}]+)"""
+)
+_COLUMNS = ({"ask", "answer"}, {"task", "answer"}, {"steps", "expect"})
+_HEAD = 1 << 16
+
+
+def is_workings(folder: Path) -> bool:
+    """Records, under whatever name, or the Python environment that dsheval may be installed in."""
+    return (folder / _RECORDS).exists() or (folder / "pyvenv.cfg").exists()
+
+
+def without(folder: Path, names: list[str], home: Path) -> list[str]:
+    nearby = {path for place in (folder, home) if place.is_dir() for path in place.iterdir()}
+    candidates = nearby | {folder / name for name in names if name.lower().endswith(_YAML)}
+    hidden = {path for file in candidates if file.suffix.lower() in _YAML for path in _spec_and_its_files(file)}
+    return [name for name in names if not _private(folder, name, hidden)]
+
+
+def _private(folder: Path, name: str, hidden: set[str]) -> bool:
+    if name == "package.json":
+        return False
+    if _NAMES.fullmatch(name.rpartition("/")[2]) or f"{folder}/{name}" in hidden:
+        return True
+    if name.startswith("records/") and not name.endswith((".js", ".mjs", ".cjs", ".ts")):
+        return True
+    return name.lower().endswith(_TABLES) and _holds_answers(folder / name)
+
+
+def _text(file: Path, size: int = -1) -> str:
+    """Enough for finding ASCII words, also in UTF-16."""
+    with file.open("rb") as stream:
+        return stream.read(size).replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
+
+
+def _spec_and_its_files(file: Path) -> Iterator[str]:
+    if file.is_file() and os.access(file, os.R_OK) and _SPEC.search(text := _text(file)):
+        yield str(file)
+        for value in _NAMED.findall(text):
+            yield os.path.realpath(file.parent / value.strip().strip("\"'"))
+
+
+def _holds_answers(file: Path) -> bool:
+    lines = [line for line in _text(file, _HEAD).lower().splitlines() if line.strip()][:5]
+    fields = [{field.strip() for field in re.split(r"""[,;\t|"':{}]""", line)} for line in lines]
+    return any(columns <= found for columns in _COLUMNS for found in fields)
