@@ -15,7 +15,7 @@ from dsheval.spec.limits import MOST_PROBLEMS
 from dsheval.spec.plugin import Plugin
 from dsheval.spec.project import D, Project, refuse
 from dsheval.spec.run import Run
-from dsheval.spec.run_rules import shared_keys
+from dsheval.spec.run_rules import against_gates, shared_keys
 
 __all__ = ["DEFAULT_FILE", "Project", "all_shipped", "load", "locate", "shipped"]
 
@@ -58,13 +58,12 @@ def _links(project: Project, document: Document) -> Iterator[Problem]:
         except BadInput as error:
             yield from error.problems
     if isinstance(document, Plugin):
-        for misfit in shared_keys(document, project.library.models()):
-            yield Problem(str(misfit), project.place(document, *misfit.path))
+        yield from project.problems(document, shared_keys(document, project.library.models()))
     written = project.written(document)
     # The default of a key that was wrong would bring errors that the user did not make.
     if isinstance(document, Run) and written and not written.wrong_keys & {"tracks", "model", "budget"}:
         try:
-            project.setup_of(document)
+            yield from project.problems(document, against_gates(project.setup_of(document)))
         except BadInput as error:
             yield from error.problems
 

@@ -24,7 +24,8 @@ class ToolUse(Part):
     tool: Text
     """The tool's name."""
     args: JsonObject = "{}"
-    """A JSON object, in quotes; `$text` in its strings stands for the user's message."""
+    """A JSON object, in quotes. In its strings `$text` stands for the user's message, and `$quote` for the part of
+    it in quotation marks, such as what to forget (for all of it, if there is none)."""
 
 
 class Reference(Part):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from dsheval.errors import BadInput, Place, Problem
-from dsheval.spec.base import Document
+from dsheval.spec.base import Document, Misfit
 from dsheval.spec.hints import listed, unknown
 from dsheval.spec.library import Library, SpecFile, Written
 from dsheval.spec.limits import MOST_PROBLEMS
@@ -90,6 +90,9 @@ class Project:
         """The place of a value, or of the nearest one above it that was written."""
         written = self.written(document)
         return written.place(*path) if written else Place(self.file)
+
+    def problems(self, document: Document, misfits: Iterable[Misfit]) -> list[Problem]:
+        return [Problem(str(misfit), self.place(document, *misfit.path)) for misfit in misfits]
 
     def setup(self, run: str | None = None, *, tasks: Sequence[str] = (), plugins: Sequence[str] = ()) -> Setup:
         """`tasks` and `plugins` replace the Run's choice."""

@@ -59,7 +59,7 @@ class Resolver:
             return None
 
     def report(self, document: Document, misfits: Iterable[Misfit]) -> None:
-        self.problems.extend(Problem(str(misfit), self.project.place(document, *misfit.path)) for misfit in misfits)
+        self.problems.extend(self.project.problems(document, misfits))
 
     def model(self, name: str, key: str) -> Model | None:
         if model := self.named(Model, name, self.run, key):

@@ -8,6 +8,7 @@ from dsheval.spec.hints import listed, unknown
 from dsheval.spec.model import Model
 from dsheval.spec.plugin import Plugin, Track
 from dsheval.spec.run import Control, Run
+from dsheval.spec.setup import BASELINE, Setup
 from dsheval.spec.task_rules import foreign_keys
 
 _MEMORY_TRACKS: tuple[Track, ...] = ("passive", "guided", "session-reference")
@@ -64,6 +65,19 @@ def why_not(plugin: Plugin, tracks: Collection[Track], on_reference: bool) -> st
             """the Plugin `reference: {save: {tool: NAME, args: '{"text": "$text"}'}}`, or use a real model"""
         )
     return None
+
+
+def against_gates(setup: Setup) -> Iterator[Misfit]:
+    """Checked as the Run was written: a choice of plugins on the command line may leave a gate's condition out."""
+    tracks = {condition.name: condition.tracks for condition in setup.conditions}
+    for index, gate in enumerate(setup.run.gates):
+        for key, name in ("condition", gate.condition), ("noWorseThan", gate.no_worse_than):
+            if name and name not in tracks:
+                yield Misfit(unknown("condition", name, tracks), "gates", index, key)
+        possible = tracks.get(gate.condition or BASELINE, tracks[BASELINE])
+        if gate.track and gate.track not in possible:
+            message = f"the {gate.track} track is not run for this gate's condition, only: {listed(possible)}"
+            yield Misfit(message, "gates", index, "track")
 
 
 def shared_keys(plugin: Plugin, models: Collection[Model]) -> Iterator[Misfit]:

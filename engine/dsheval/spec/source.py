@@ -6,10 +6,10 @@ from typing import Self
 
 from pydantic import field_validator, model_validator
 
-from dsheval.spec.base import Misfit, Part
+from dsheval.spec.base import Misfit, Part, Text
 from dsheval.spec.values import Address, check_repository
 
-_ORIGINS = ("path", "npm", "github", "url")
+_ORIGINS = ("path", "npm", "github", "url", "unpinned")
 _NPM = re.compile(r"(?P<name>(@[a-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*)(@(?P<version>.*))?", re.ASCII)
 _EXACT = re.compile(r"\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?", re.ASCII)
 _SRI = re.compile(r"sha256-[A-Za-z0-9+/]{43}=|sha384-[A-Za-z0-9+/]{64}|sha512-[A-Za-z0-9+/]{86}==")
@@ -26,6 +26,8 @@ class Source(Part):
     """`owner/repo@commit`, with the whole commit id."""
     url: Address | None = None
     """An archive or a data file; needs `sha256` or `integrity`."""
+    unpinned: Text | None = None
+    """In place of these, for a catalog entry with no known pin: where it lives. It is listed, and never run."""
     sha256: str | None = None
     """The hex SHA-256 of the download."""
     integrity: str | None = None

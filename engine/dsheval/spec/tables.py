@@ -31,7 +31,7 @@ def read_rows(path: Path, column_of: Callable[[str], str | None]) -> Iterator[Ro
     """`column_of` knows the headings, by which the header row and the separator are found."""
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".ndjson"):
-        return _json_rows(read_text(path, MOST_DATA_BYTES), path)
+        return json_rows(path)
     if suffix in (".csv", ".tsv", ".txt"):
         return _table_rows(read_text(path, MOST_DATA_BYTES), path, column_of)
     message = 'tasks are read from .csv, .tsv or .jsonl files; in a spreadsheet, save it as "CSV UTF-8"'
@@ -86,12 +86,11 @@ class _Pairs(tuple[tuple[str, Any], ...]):
 
 
 # Numbers stay as they were typed, so that the answer 12.50 is not 12.5.
-_decode = json.JSONDecoder(
-    object_pairs_hook=_Pairs, parse_int=str, parse_float=str, parse_constant=lambda _: None
-).decode
+_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 
-def _json_rows(text: str, path: Path) -> Iterator[Row]:
+def json_rows(path: Path) -> Iterator[Row]:
+    text = read_text(path, MOST_DATA_BYTES)
     if re.match(r"\s*(\[|\{[ \t]*\n)", text):
         message = "JSON Lines has one whole object on each line, with no [ ] around them; `jq -c '.[]'` converts a list"
         raise BadInput(Problem(message, Place(path, 1)))
@@ -109,7 +108,7 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
 def _object(content: str) -> dict[str, Any]:
     example = 'each line is one object, as in {"id": "a", "ask": "Who?", "answer": "Ann"}'
     try:
-        pairs = _decode(content)
+        pairs = _DECODER.decode(content)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
         raise ValueError(f"this is not JSON ({cause}); {example}, with no comments or final commas") from None

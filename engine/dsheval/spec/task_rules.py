@@ -35,7 +35,7 @@ def foreign_keys(part: Part | None, protocol: str, *path: str | int) -> Iterator
 def task_misfits(task: Task, protocol: str) -> Iterator[Misfit]:
     yield from foreign_keys(task, protocol)
     yield from foreign_keys(task.limits, protocol, "limits")
-    if not task.asks:
+    if not (task.asks or task.derived_from):
         yield Misfit(f"task `{task.id}` asks nothing; add a step with `ask` and `expect`", "id")
     for index, step in enumerate(task.steps):
         yield from foreign_keys(step.expect, protocol, "steps", index, "expect")

@@ -20,7 +20,8 @@ from dsheval.spec.tables import Row, read_rows
 from dsheval.spec.task import Step, Task
 
 REQUIRED = ("id", "ask", "answer")
-COLUMNS = (*REQUIRED, "say", "category", "group")
+_LABELS = ("id", "category", "group", "origin")
+COLUMNS = (*REQUIRED, "say", *_LABELS[1:])
 _SEVERAL = re.compile(r"(answer|say)(s|[0-9]+)?")
 _BAR = re.compile(r"(?<!\\)\|")
 _SPOILT = re.compile(r"#(N/A|REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|ERROR!)")
@@ -112,7 +113,7 @@ class _Reader:
         ]
         if "say" in meant and "say" not in columns and nearest(meant["say"], ["say"]):
             errors.append(f"unknown column `{meant['say']}`; did you mean `say`?")
-        for column in "id", "ask", "category", "group":
+        for column in "ask", *_LABELS:
             if columns.count(column) > 1:
                 errors.append(f"the column `{column}` is given twice; keep one")
         if errors and row.from_table:
@@ -140,7 +141,7 @@ class _Reader:
                 raise ValueError(f"`{column}` is empty; fill it in or remove the row")
         says = [{"say": text} for text in cells["say"]]
         ask = {"ask": cells["ask"][0], "expect": {"answers": cells["answer"]}}
-        labels = {column: cells[column][0] for column in ("id", "category", "group") if cells[column]}
+        labels = {column: cells[column][0] for column in _LABELS if cells[column]}
         return Task.model_validate({**labels, "steps": [*says, *self.barrier, ask] if says else [ask]})
 
 
