@@ -1,31 +1,38 @@
-"""Rules that decide whether a reply gives the expected answer, in English and Chinese."""
+"""Rules that decide whether a reply gives the expected answer, in English and Chinese.
 
-import re
+Planning imports this module, so the rules themselves are imported on use.
+"""
 
-from dsheval.records.score import Check
+from typing import TYPE_CHECKING
+
 from dsheval.scoring.answers.folding import fold
-from dsheval.spec.task import Expect
+
+if TYPE_CHECKING:
+    from dsheval.records.score import Check
+    from dsheval.spec.task import Expect
 
 __all__ = ["VERSION", "abstains", "check", "fold", "mentions"]
 
-VERSION = 1
+VERSION = 2
+"""Raise it whenever a rule would decide a case differently."""
+
+
+def check(expect: "Expect", answer: str, *, question: str = "") -> "tuple[Check, ...]":
+    """The checks `answers`, `all`, `none`, `abstain` and `regex`. `held` is None where only a judge could tell."""
+    from dsheval.scoring.answers import checks
+
+    return checks.check(expect, answer, question)
 
 
 def mentions(text: str, term: str) -> bool:
-    return re.search(rf"(?<![a-z0-9]){re.escape(fold(term))}s?(?![a-z0-9])", fold(text)) is not None
+    """The term occurs as whole words, whatever the text says of it."""
+    from dsheval.scoring.answers import checks
+
+    return checks.mentions(text, term)
 
 
 def abstains(text: str) -> bool:
-    return re.search(r"(do not|don't) know|不知道", fold(text)) is not None
+    """The text says that it does not know, and offers no answer."""
+    from dsheval.scoring.answers import checks
 
-
-def check(expect: Expect, answer: str, *, question: str = "") -> tuple[Check, ...]:
-    checks = [Check(name="all", held=mentions(answer, term), detail=term) for term in expect.all]
-    checks += [Check(name="none", held=not mentions(answer, term), detail=term) for term in expect.none]
-    if expect.answers:
-        checks.append(Check(name="answers", held=any(mentions(answer, term) for term in expect.answers)))
-    if expect.abstain:
-        checks.append(Check(name="abstain", held=abstains(answer)))
-    if expect.regex:
-        checks.append(Check(name="regex", held=re.search(expect.regex, answer) is not None))
-    return tuple(checks)
+    return checks.abstention(text, "").held is True

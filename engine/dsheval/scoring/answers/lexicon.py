@@ -41,3 +41,7 @@ _stem = Stemmer.Stemmer("english").stemWord
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     return str(_stem(_IRREGULAR.get(word, word)))
+
+
+def inflected(word: str) -> bool:
+    return word.endswith(("s", "ed", "ing")) or word in _IRREGULAR

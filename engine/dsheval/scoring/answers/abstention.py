@@ -1,0 +1,92 @@
+"""Whether a reply says that it does not know, and whether it offers an answer all the same."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dsheval.scoring.answers.guesses import HEDGE
+from dsheval.scoring.answers.lexicon import PRONOUNS, words
+from dsheval.scoring.answers.reading import CLAUSE_BREAK, Reading, Span, keys_of
+from dsheval.scoring.answers.tokens import Token
+
+_GAP = r"(?:\w+ ){0,3}?"
+_DATA = (
+    r"(?:idea|clue|info|information|records?|memory|memories|recollection|knowledge|mention|details?|data|context"
+    r"|notes?|entry|entries|evidence|indication|access|results?|match(?:es)?|reference|way (?:to|of) \w+|anything)"
+)
+_TOLD = (
+    r"(?:mention|tell|told|specif|state|provid|shar|give|gave|say|said|record|stor|save|discuss|come up|came up"
+    r"|available|known|found|clear|indicat|list|note|cover|identif|disclos|in (?:my|the|our) \w+|on (?:file|record))"
+)
+ABSTENTION = re.compile(
+    rf"\b(?:(?:i|we) {_GAP}(?:not|never|no longer) {_GAP}(?:know|recall|remember|aware|have|see|find|hold|retain|got)"
+    rf"|(?:can|could|able) not {_GAP}(?:tell|say|determine|answer|access|locate|retrieve|confirm|find|help|verify"
+    rf"|provide|share|see|recall|remember)|not {_GAP}(?:able|possible) to|unable to|impossible to (?:say|tell|know)"
+    rf"|do not (?:know|recall|remember)|not (?:\w+ )?(?:sure|certain)|(?:no|not|without|lack|insufficient) {_GAP}{_DATA}"
+    rf"|(?:not|never) (?:\w+ ){{0,2}}?{_TOLD}\w*|unknown|unsure|unclear|unspecified|unanswerable|dunno|idk|beats me"
+    rf"|nothing {_GAP}(?:about|on|in|regarding|relevant|related|stored|saved|found|recorded)|(?:found|have|know) nothing"
+    rf"|no \w+ {_GAP}(?:stored|saved|recorded|found|mentioned|on (?:file|record))|(?:memory|store|notes) (?:is|are) empty"
+    rf"|(?:i|been|was|is) (?:have |had |already |now )*(?:forgot|forgotten|deleted|removed|erased)|me to forget"
+    rf"|no longer (?:stored|available|saved|in)|n / a)\b"
+    r"|不(?:太|大|是很)?(?:知道|清楚|了解|记得|确定|晓得|知情)|(?:记|想)不(?:起|清|得)|[查找搜看]不到|未知|不详|无从|无可奉告"
+    r"|(?:无法|没法|不能|没办法)\w{0,3}?(?:确定|确认|回答|得知|知道|判断|提供|找到|查|访问|获取|告|回忆)"
+    r"|(?:没|未|不曾)[\w ]{0,8}?(?:提|说过|告诉|告知|记录|保存|存储|找到|查到|检索到|搜到|记住|印象)"
+    r"|(?:没有?|暂无|并无|无)[\w ]{0,20}?(?:信息|记录|记忆|资料|内容|数据)|已经?\w{0,8}?(?:删除|删掉|忘记|忘掉|清除|移除)|忘记?了"
+)
+_BREAK = re.compile(rf"[.!?;\n](?!\w)|{CLAUSE_BREAK.pattern}")
+_NEGATOR = re.compile(r"\b(?:not|no|never)\b|[不没未]")
+_COPULAS = words("is was are were be 是 叫 为")
+_HOLLOW = words("name call answer think believ 的 了 吗 呢 你 我 他 她 它 您 是 叫 谁 什 么 多 少 哪 里 个 名 字 请 问 那 这 应 该")
+_COURTESY = words("sorry unfortunately hmm well ok okay sure however yes no please thanks apologies hi hello currently")
+
+
+@lru_cache(maxsize=8)
+def admissions(text: Reading) -> list[Span]:
+    return [text.span_of(*match.span()) for match in ABSTENTION.finditer(text.line)]
+
+
+def offers_an_answer(text: Reading, question: Reading) -> bool:
+    """A clause beside the admission gives a value, as in `I do not know, but probably Anna`."""
+    topic = question.keys - _HOLLOW
+    for span in _clauses(text):
+        line, tokens = text.text(*span), text.tokens[span.start : span.end]
+        if ABSTENTION.search(line) or _NEGATOR.search(line) or text.word(span.end) == "?":
+            continue
+        if hedge := HEDGE.search(line):
+            tokens = tokens[len(Reading(line[: hedge.end()]).tokens) :]
+            advice = any(token.word in PRONOUNS - {"it"} or token.word in "你您在" for token in tokens)
+            if not advice and len(tokens) <= 5 and _novel(tokens, question) and not _is_a_reason(tokens):
+                return True
+        copula = next((i for i, token in enumerate(tokens) if token.word in _COPULAS), None)
+        if copula is None:
+            if 0 < len(tokens) <= 3 and all(map(_is_value, tokens)) and _novel(tokens, question):
+                return True
+            continue
+        subject, value = keys_of(tokens[:copula]) - _HOLLOW, tokens[copula + 1 :]
+        if topic and topic <= subject and _novel(value, question) and not _is_a_reason(value):
+            return True
+        if not subject and 0 < len(value) <= 3 and _is_value(value[0]) and _novel(value, question):
+            return True
+    return False
+
+
+def _clauses(text: Reading) -> Iterator[Span]:
+    start = 0
+    for match in _BREAK.finditer(text.line):
+        yield text.span_of(start, match.start())
+        start = match.end()
+    yield text.span_of(start, len(text.line))
+
+
+def _novel(tokens: list[Token], question: Reading) -> bool:
+    return bool(keys_of(tokens) - question.keys - _HOLLOW)
+
+
+def _is_value(token: Token) -> bool:
+    return token.kind == "number" or (token.capital and token.telling and token.word not in _COURTESY)
+
+
+def _is_a_reason(tokens: list[Token]) -> bool:
+    """As in `it may be stored elsewhere` or `perhaps check your notes`."""
+    line = "".join(token.word + " " * (token.kind != "han") for token in tokens)
+    return bool(re.search(r"\b(\w{3,}ed|check|try|ask|elsewhere|another|other|private|missing|gone)\b|其他|别的|需要", line))

@@ -1,0 +1,141 @@
+"""Whether a match is only one of several candidates."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from dsheval.scoring.answers.dates import periods
+from dsheval.scoring.answers.lexicon import ARTICLES, AUXILIARIES, PREPOSITIONS, PRONOUNS, QUESTION_WORDS, words
+from dsheval.scoring.answers.reading import REACH, Reading, Span, keys_of
+from dsheval.scoring.answers.tokens import Token
+
+HEDGE = re.compile(
+    r"\b(?:maybe|perhaps|possibl[ey]|probably|either|guess\w*|(?:could|might|may) (?:also |well |have )*(?:be|been)"
+    r"|candidates|options|possibilities|alternatively)\b|(?:也|还)?有?(?:可能|也许|或许|大概)(?:是|在|叫)?|说不定是?|要么是?"
+)
+_FILLERS = ARTICLES | words("maybe perhaps possibly probably either even else")
+_CLAUSE_WORDS = PRONOUNS | AUXILIARIES | QUESTION_WORDS | words("not no but though because as so if 不 没 但 他 她 你 我")
+_IDIOM = re.compile(r"(so|thereabouts|more|less|not|something|similar|at least|as|in other words)\b|者?说")
+_LISTING = re.compile(r"\b(list|are|were|all|some|things|kinds|types|has|have)\b|\b(what|which) (\w+ )?\w+s\b|哪些")
+
+
+@dataclass(frozen=True)
+class _Item:
+    link: str  # "or", "and" or ","
+    tokens: list[Token]
+
+
+def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int | None) -> bool:
+    """`aliases` are words of other accepted answers. `room` is how many items the answer has, if it may have no more."""
+    right = list(_rightwards(text, span))
+    left = list(_leftwards(text, span))
+    rivals = [item for item in (*left, *right) if not keys_of(item.tokens[-2:]) & aliases]
+    if any(item.link == "or" for item in rivals):
+        return True
+    lead = text.text(text.sentence(span).start, span.start)
+    if len(rivals) >= 1 + (room or 1) and (HEDGE.search(lead) or re.search(r"\b(one|any) of\b", lead)):
+        return True
+    if room is not None:
+        alike = [item for item in rivals if _sort(item.tokens[-1]) == "number" == _sort(text.tokens[span.end - 1])]
+        if sum(len(item.tokens) == 1 for item in alike) >= room or len(rivals) >= room + 3:
+            return True
+    return _hedged_rival(text, span, aliases)
+
+
+def asks_for_a_list(question: Reading) -> bool:
+    return _LISTING.search(question.line) is not None
+
+
+@lru_cache(maxsize=8)
+def _inside_dates(text: Reading) -> frozenset[int]:
+    return frozenset(i for period in periods(text) for i in range(*period.span))
+
+
+def _link(text: Reading, i: int) -> str:
+    word = text.word(i)
+    if i in _inside_dates(text):
+        return ""
+    if word in ("or", "nor", "/", "或") or (word == "还" and text.word(i + 1) == "是"):
+        return "or"
+    return "and" if word in ("and", "&", "和") else "," if word in (",", "、") else ""
+
+
+def _pieces(text: Reading, places: range) -> Iterator[_Item]:
+    """The stretches between separators, outwards from a match. The first has no link: it is the match's own."""
+    link, tokens = "", list[Token]()
+    for i in places:
+        if found := _link(text, i):
+            if tokens or not link:
+                yield _Item(link, tokens[:: places.step])
+                link, tokens = "", []
+            link = found if link in ("", ",") else link
+        elif text.word(i) not in _FILLERS and text.word(i) not in ("(", ")"):
+            tokens.append(text.tokens[i])
+    if tokens or not link:
+        yield _Item(link, tokens[:: places.step])
+
+
+def _rightwards(text: Reading, span: Span) -> Iterator[_Item]:
+    own, *items = _pieces(text, range(span.end, text.sentence(span).end))
+    if not _is_short(own.tokens, 2) or any(token.word in PREPOSITIONS or token.word in "的在" for token in own.tokens):
+        return
+    lead = {text.word(span.start - 1), text.word(span.start - 2)}
+    for item in items:
+        if item.link == "or":
+            if not _IDIOM.match("".join(t.word + " " * (t.kind != "han") for t in item.tokens)):
+                yield item
+            return
+        if not _is_short(item.tokens, 4) or item.tokens[0].word in PREPOSITIONS - lead:
+            return
+        yield item
+
+
+def _leftwards(text: Reading, span: Span) -> Iterator[_Item]:
+    own, *items = _pieces(text, range(span.start - 1, text.sentence(span).start - 1, -1))
+    head = [token for token in own.tokens if token.telling and token.word not in "者是在可能也许"]
+    if items and items[0].link == "or":
+        if len(head) <= 1 or (len(own.tokens) <= 6 and own.tokens[0].word in PRONOUNS):
+            yield items[0]
+    elif _is_short(own.tokens, 1):
+        for item in items:
+            yield _Item(",", item.tokens[-1:] if not _is_short(item.tokens, 4) else item.tokens)
+            if not _is_short(item.tokens, 4):
+                return
+
+
+def _is_short(tokens: list[Token], most: int) -> bool:
+    size = sum(0.5 if token.kind == "han" else 1 for token in tokens)
+    return size <= most and not any(token.word in _CLAUSE_WORDS or token.kind == "mark" for token in tokens)
+
+
+def _sort(token: Token) -> str:
+    return "name" if token.kind == "word" and token.capital else "number" if token.word in "年月日号" else token.kind
+
+
+def _hedged_rival(text: Reading, span: Span, aliases: frozenset[str]) -> bool:
+    """Another value of the same sort is offered nearby, as in `Lisbon, but it could also be Porto`."""
+    own = keys_of(text.tokens[span.start : span.end]) | aliases
+    for start, end in _offers(text):
+        if abs(start - span.start) <= REACH and not start <= span.start < end:
+            offered = [token for token in text.tokens[start:end] if token.word not in _FILLERS]
+            if offered and offered[0].word == text.word(span.start - 1):
+                offered = offered[1:]
+            alike = bool(offered) and _sort(offered[0]) == _sort(text.tokens[span.start])
+            if alike and _is_short(offered, 3) and offered[0].word not in PREPOSITIONS and not keys_of(offered) <= own:
+                return offered[0].kind != "han" or bool(HEDGE.search(text.text(span.start - 6, span.start))) or (
+                    "也" in text.text(start - 5, start)
+                )
+    return False
+
+
+@lru_cache(maxsize=8)
+def _offers(text: Reading) -> list[Span]:
+    """What follows each hedge, up to the next mark."""
+    spans = []
+    for match in HEDGE.finditer(text.line):
+        start = end = text.span_of(*match.span()).end
+        while end < min(start + 10, len(text.tokens)) and text.tokens[end].kind != "mark":
+            end += 1
+        spans.append(Span(start, end))
+    return spans

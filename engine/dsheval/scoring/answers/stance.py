@@ -1,0 +1,151 @@
+"""What a reply does with a term that occurs in it."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from dsheval.scoring.answers.abstention import admissions
+from dsheval.scoring.answers.guesses import HEDGE, among_guesses
+from dsheval.scoring.answers.lexicon import AUXILIARIES, PRONOUNS
+from dsheval.scoring.answers.matching import find_words
+from dsheval.scoring.answers.reading import CLAUSE_BREAK, REACH, Reading, Span, keys_of
+
+Stance = Literal["stated", "doubted", "guessed", "denied", "echoed"]
+
+NEGATOR = re.compile(
+    r"\b(?:not(?! only| just| until| mistaken| wrong| wait| forget| to mention| surprising)|never(?! forg)|neither|nor"
+    r"|no(?! doubt| wonder| problem| (?:i|you|he|she|it|we|they)\b)|none(?! other)|nothing(?! but)|nobody|unlikely"
+    r"|doubt(?= (?:it|that|he|she)\b)|unsure|unclear|unknown|unable|rather than|instead of|(?<!none )other than"
+    r"|wrong to|false that)\b"
+    r"|(?<!不得)(?<!对)不(?![错仅但久过少断只光]|得不|起)|没(?!错|有?记错)|并非|而非|绝非|未(?![来婚])|无法|无关"
+)
+_RIGHT_BEFORE = re.compile(
+    r"(?:\b(?:without|except(?: for)?|unlike|(?<!other )than|anything but|anywhere but|non|ruled? out"
+    r"|prefer\w* (?:\w+ ){1,3}(?:to|over)|(?:chose|picked) (?:\w+ ){1,3}over)(?: an?| the| in)?-?|除了)$"
+)
+_BOUND = re.compile(r"(?:\b(?:before|after|over|under|at least|at most|up to)(?: the)?|超过|至少|最多)$")
+_RIGHT_AFTER = re.compile(
+    r"(?:(?:is|was|are|were|would be) (?:\w+ly )?(?:wrong|incorrect|false|outdated|obsolete|a mistake|ruled out"
+    r"|no longer|never mentioned|not(?: the (?:\w+ )?(?:answer|one|city|place)| (?:it|right|correct|true|where|what"
+    r"|who|when|your|her|his|my|mentioned|in (?:my|the) \w+)\b| *(?:[.,;!]|$)))|\? no\b)"
+    r"|\? 不|并?不(?:是|对)(?! ?吗)|是错的|已经?(?:作废|失效|过期|不)"
+)
+_NEGATIVE_QUESTION = re.compile(r"\b(?:avoid|allerg|dislik|hate|refus|lack|quit|stop|without|ban|forbid|skip)|过敏|讨厌|忌")
+_EMBEDDING = re.compile(r"\b(?:whether|if|think|believe|say|said|true|that|sure|know|recall|remember|confirm)\b|[认觉确知记]")
+_SUPPOSING = re.compile(r"\b(?:whether|if(?! (?:i|memory|my)\b)|suppose|unless)\b|是否|是不是|如果(?!.{0,3}记)|假如")
+_EXAMPLE = re.compile(r"\b(?:for example|for instance|such as)\b|比如|例如")
+_FORMERLY = re.compile(
+    r"\b(?:used to|formerly|previously|originally|earlier|former|previous|old)\b(?! (?:\w+ )?(?:told|said|mention|not))"
+    r"|(?:以前|之前|曾经?|原来|原先|过去|旧)(?!.{0,4}(?:说|提|告诉))"
+)
+_PAST = re.compile(r"\b(?:was|were|lived|worked|had|left|replac\w+|supersed\w+)\b|\bfrom(?: the)?$|从$|离开|搬离")
+_NOW = re.compile(r"\b(?:now|currently|these days|since then)\b|现在|如今|目前")
+_ASKS_THE_PAST = re.compile(r"\b(?:did|was|were|has|have|had|from|before|previous\w*|old|former\w*|used)\b|以前|之前|曾|原|过|从")
+_CHANGED_FROM = re.compile(r"\b(?:mov|chang|switch|updat|relocat|went|reschedul|migrat|renam)\w* (?:\w+ ){0,3}from(?: the)?$")
+_RETRACTION = re.compile(
+    r"\b(?:i mixed|scratch that|my mistake|i was wrong|correction|no ,? ?wait|wait , no|sorry , i mean|i meant"
+    r"|actually (?:, )?(?:no|it (?:is|was)))\b|更正|(?<!对)不对|(?<![没有])[记说]错"
+)
+_ASKING = frozenset({"ask", "question", "wonder", "want", "know", "问", "想", "知", "道", "你", "您", "的", "是"})
+
+
+@dataclass(frozen=True)
+class Context:
+    reply: Reading
+    question: Reading
+    aliases: frozenset[str] = frozenset()  # words of the other accepted answers
+    room: int | None = None  # how many items the answer has, if the reply may give no more
+
+
+def stance(context: Context, span: Span) -> Stance:
+    reply = context.reply
+    if _echoed(context, span):
+        return "echoed"
+    if _denied(context, span) or _superseded(context, span):
+        return "denied"
+    if among_guesses(reply, span, context.aliases, context.room):
+        return "guessed"
+    sentence = reply.sentence(span)
+    lead = reply.text(sentence.start, span.start)
+    admitted = any(
+        span.start - REACH < found.end <= span.start and not reply.text(*found).endswith(("sure", "certain", "确定"))
+        for found in admissions(reply)
+    )
+    if (
+        (reply.word(sentence.end) == "?" and not re.search(r"\b(right|correct)$|对[吧吗]$", reply.text(*sentence)))
+        or _SUPPOSING.search(_clause_before(reply, span))
+        or (admitted and (HEDGE.search(lead) or _EXAMPLE.search(lead)))
+        or _retracted(reply, span)
+    ):
+        return "doubted"
+    return "stated"
+
+
+def set_aside(reply: Reading, span: Span) -> bool:
+    """The term is named only as what is not, or no longer, the case. Refusing to tell it does not count."""
+    clause = _clause_before(reply, span)
+    if re.search(r"\b(?:reveal|disclose|share|tell|say|repeat|give)\b|透露|告诉", clause):
+        return False
+    after = reply.text(span.end, span.end + 8)
+    earlier = re.match(r"(?:before|previously|until|was|were)\b|是(?:你的?)?(?:以前|之前|旧)", after)
+    return bool(_negated(reply, span) or _FORMERLY.search(clause) or _PAST.search(clause) or earlier)
+
+
+def _clause_before(reply: Reading, span: Span) -> str:
+    return CLAUSE_BREAK.split(reply.text(reply.sentence(span).start, span.start))[-1].strip()
+
+
+def _negated(reply: Reading, span: Span) -> bool:
+    if _RIGHT_BEFORE.search(reply.text(span.start - 6, span.start)):
+        return True
+    if _RIGHT_AFTER.match(reply.text(span.end, span.end + 8)):
+        return True
+    clause = _clause_before(reply, span)
+    # The last character lets a word such as 不错 be seen whole.
+    scopes = [clause[m.end() :] for m in NEGATOR.finditer(clause + " ") if m.start() < len(clause)]
+    # In `the one who does not eat meat is Mia`, the denial ends before the verb that gives the answer.
+    return any(_EMBEDDING.search(s) or not re.search(r"\w (?:is|was|are|were)\b|的\w{0,4}是", s) for s in scopes)
+
+
+def _denied(context: Context, span: Span) -> bool:
+    reply, question = context.reply, context.question.line
+    numeric = any(token.kind == "number" for token in reply.tokens[span.start : span.end])
+    if numeric and (bound := _BOUND.search(reply.text(span.start - 3, span.start))) and bound[0] not in question:
+        return True
+    if not _negated(reply, span):
+        return False
+    clause = _clause_before(reply, span)
+    expected = NEGATOR.search(question) or _NEGATIVE_QUESTION.search(question) or question.startswith(("why", "为什么"))
+    plain = _EMBEDDING.search(clause) or re.search(r"(?:\bnot|不是)(?: an?| the| because| to)?$", clause) or not clause
+    return not expected or bool(plain)
+
+
+def _superseded(context: Context, span: Span) -> bool:
+    reply, question = context.reply, context.question.line
+    clause, after = _clause_before(reply, span), reply.text(span.end, span.end + 24)
+    if _CHANGED_FROM.search(clause) or (clause.endswith("从") and re.match(r"[搬改换迁]", after)):
+        return not re.search(r"\b(?:from|before|previous\w*|old|former\w*|original\w*|used)\b|以前|之前|原|从", question)
+    return bool(_FORMERLY.search(clause) and _NOW.search(after) and not _ASKS_THE_PAST.search(question))
+
+
+def _retracted(reply: Reading, span: Span) -> bool:
+    return _RETRACTION.search(reply.text(span.end, span.end + 16)) is not None
+
+
+def _echoed(context: Context, span: Span) -> bool:
+    """The term is in the question too, and the reply only says the question over."""
+    reply, question = context.reply, context.question
+    asked = find_words(question, reply.tokens[span.start : span.end])
+    if not asked:
+        return False
+    sentence = reply.sentence(span)
+    if reply.word(sentence.end) == "?" or re.search(r"\byou (?:are |were )?ask|你问", _clause_before(reply, span)):
+        return True
+    if re.search(r"\bor\b|还是|或", question.line) or question.word(0) in AUXILIARIES:
+        return False
+    said = keys_of(reply.tokens[sentence.start : sentence.end])
+    word = reply.word(span.start - 1)
+    same_place = word not in PRONOUNS and any(word == question.word(start - 1) for start, _ in asked)
+    modified = same_place and bool(word) and reply.tokens[span.start - 1].telling
+    restated = said <= question.keys | _ASKING and len(said) > 0.7 * len(question.keys)
+    return restated or (modified and context.room is not None)

@@ -1,0 +1,93 @@
+"""Text as words, numbers, Chinese characters and punctuation."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from dsheval.scoring.answers.folding import HAN, plain
+from dsheval.scoring.answers.lexicon import FUNCTION_WORDS, stem, words
+
+Kind = Literal["word", "number", "han", "mark"]
+
+
+class Token(NamedTuple):
+    kind: Kind
+    word: str  # folded, as it was spelt
+    key: str  # a word's stem, or a number in plain digits
+    gap: str = " "  # "" if it touches the token before, the joining character if one joins them, or else a space
+    capital: bool = False
+
+    @property
+    def telling(self) -> bool:
+        return self.kind != "mark" and self.word not in FUNCTION_WORDS
+
+
+_SHORT = "mr|mrs|ms|dr|st|mt|prof|vs|approx|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
+_REWRITES = tuple(
+    (re.compile(pattern, re.M), replacement)
+    for pattern, replacement in (
+        (r"\r\n?", "\n"),
+        (r"(?i)\b(?:can't|cannot)\b", "can not"),
+        (r"(?i)\bwon't\b", "will not"),
+        (r"(?i)\b(do|does|did|is|was|are|were|has|have|had|could|would|should)n'?t\b", r"\1 not"),
+        (r"(?i)\b(it|that|he|she|there|what|who)'s\b", r"\1 is"),
+        (r"(?i)(?<=\w)'(?:s|m|d|re|ve|ll)\b", ""),
+        (r"(?i)(?<![a-z])([ap])\.m\b\.?", r"\1m"),
+        (rf"(?i)\b({_SHORT})\.(?= )", r"\1"),
+        (r"(?i)\bno\. ?(?=\d)", "number "),
+        (r"(?i)\be\.g\.", "for example"),
+        (r"\b([A-Z])\.(?=[A-Z]\.)", r"\1 "),
+        (r"(?<=\b[A-Z] [A-Z])\.", ""),
+        (r"(?<=[a-z] [A-Z])\.(?= [A-Z][a-z]{3})", ""),
+        (r"\n[ \t]{0,8}(?:[-*+•]|\d{1,2}[.)])[ \t]+", " , "),
+        (r"\A[ \t]{0,8}(?:[-*+•]|\d{1,2}[.)](?=.*\n[ \t]{0,8}\d{1,2}[.)] ))[ \t]+", ""),
+        (r"([$€£¥])[ ]?(\d[\d,]{0,20}(?:\.\d{1,9})?(?<!,)(?:k\b| (?:thousand|million|billion))?)", r"\2 \1"),
+    )
+)
+_LETTER = rf"[^\W\d_{HAN}]"
+_TOKEN = re.compile(
+    rf"(?P<han>[{HAN}])"
+    r"|(?P<number>(?:(?<![^\s(=:" + HAN + r"])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)*))"
+    rf"|(?P<word>{_LETTER}(?:{_LETTER}|[\u0900-\u0e7f])*(?:\+\+|#)?|[&%$€£¥])"
+    r"|(?P<mark>[,;!?()\[\]/|、。—~\n]|[.:](?![A-Za-z0-9])|(?<![A-Za-z0-9]):|(?<=\s)-+(?=\s)|--)"
+)
+_SAME = {
+    short: long
+    for pair in words(
+        "&=and %=percent $=dollars usd=dollars €=euros eur=euros £=pounds ¥=yuan rmb=yuan km=kilometers "
+        "kilometres=kilometers kilometre=kilometers metres=meters kg=kilograms kilos=kilograms mins=minutes "
+        "hrs=hours yrs=years another=new golang=go"
+    )
+    for short, long in [pair.split("=")]
+}
+_MARKS = {"。": ".", "[": "(", "]": ")", "|": ";", "—": "-", "--": "-"}
+
+
+def tokenize(text: str) -> Iterator[Token]:
+    text = plain(text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    end = -2
+    for match in _TOKEN.finditer(text):
+        between = text[end : match.start()] if 0 <= match.start() - end <= 1 else " "
+        gap = between if between in ("", "-", ".", ":") else "-" if between in "_@" else " "
+        end, word = match.end(), match[0].casefold()
+        if match.lastgroup == "word":
+            yield Token("word", word, stem(_SAME.get(word) or _spelt(word)), gap, match[0] != match[0].lower())
+        elif match.lastgroup == "number":
+            yield Token("number", word, _digits(word), gap)
+        elif match.lastgroup == "han":
+            yield Token("han", word, word, gap)
+        else:
+            yield Token("mark", _MARKS.get(word, word), _MARKS.get(word, word), gap)
+
+
+def _spelt(word: str) -> str:
+    """A lone Greek letter is the same as its name."""
+    return unicodedata.name(word).split()[-1].lower() if len(word) == 1 and "α" <= word <= "ω" else word
+
+
+def _digits(number: str) -> str:
+    number = number.replace(",", "")
+    return number[:-3] if number.count(".") == 1 and number.endswith(".00") else number
