@@ -13,6 +13,7 @@ from dsheval_sandbox.rootfs import PREFIX
 
 T = TypeVar("T")
 
+RELAY_ENDED = "The relay ended."
 _KEPT = 32 * 1024
 # Not the loop's own pool: ending a sandbox must not queue behind its user's blocking work.
 _THREADS = ThreadPoolExecutor(64, "sandbox")
@@ -66,7 +67,8 @@ def _relay() -> str:
 def relay_command(limits: Limits, *ulimits: str) -> list[str]:
     """Bash stays as process 1 because Node would not reap orphans. SIGUSR1 would open Node's debugger."""
     settings = " ".join((f"-c 0 -f {-(-limits.disk // 1024)}", *ulimits))
-    script = f'umask 022; ulimit {settings} && {PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1 -e "$1"; exit'
+    node = f'{PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1 -e "$1"'
+    script = f"umask 022; ulimit {settings} && {node}; echo {RELAY_ENDED} >&2"
     return [f"{PREFIX}/bin/bash", "--norc", "-c", script, "init", _relay()]
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from dsheval_sandbox.box import GATEWAY_PORT, Box, Finished, Mount, SandboxError
-from dsheval_sandbox.process import Excerpt, Process, in_thread, uninterrupted, within
+from dsheval_sandbox.process import RELAY_ENDED, Excerpt, Process, in_thread, uninterrupted, within
 from dsheval_sandbox.rootfs import ENVIRONMENT
 from dsheval_sandbox.stream import Exchange, Handler, Stream
 from dsheval_sandbox.trees import exceeds, reclaim
@@ -46,6 +46,8 @@ class Running:
         self._stderr_ended = asyncio.Event()
         self._exited = asyncio.Event()
         self._code: int | None = None
+        self._started = False
+        self._hung_up = False
         self._failure: SandboxError | None = None
         self._expected: dict[str, asyncio.Future[Stream | None]] = {}
         self._numbers = itertools.count()
@@ -118,6 +120,7 @@ class Running:
             await self.kill()
             reason = str(self._process.complaints).strip()[-2000:] or "it gave no answer"
             raise SandboxError(f"The sandbox did not start: {reason}")
+        self._started = True
         self._orders, self.stdio, stderr, self.control = streams
         self._spawn(self._listen(), self._tasks)
         self._spawn(self._keep_stderr(stderr), self._tasks)
@@ -144,11 +147,10 @@ class Running:
     async def _stop(self) -> None:
         try:
             await self._process.stop()
+            self._explain_end()
         except SandboxError as error:
             self._failure = error
         finally:
-            if self._process.out_of_memory and self._code in (None, KILLED):
-                self.overrun = self.overrun or "memory"
             if hasattr(self, "_channel"):
                 self._channel.shut(self._failure)
             for path in list(self._expected):
@@ -158,6 +160,13 @@ class Running:
             await asyncio.sleep(0)
             for task in self._handlers:
                 task.cancel()
+
+    def _explain_end(self) -> None:
+        """A command can kill the relay, but not process 1, which then says so. Silence means an outside cause."""
+        if self._process.out_of_memory and self._code in (None, KILLED):
+            self.overrun = self.overrun or "memory"
+        elif self._started and self._hung_up and RELAY_ENDED not in str(self._process.complaints):
+            raise SandboxError("The sandbox was ended from outside, as by a restart of Docker. Run it again.")
 
     def _overran(self, limit: str) -> None:
         self.overrun = self.overrun or limit
@@ -178,6 +187,7 @@ class Running:
                 if not self._ending:
                     self._channel.receive(data)
                     await asyncio.sleep(0)
+            self._hung_up = not self._ending
         except H2Error:
             self._overran("channel")
         finally:

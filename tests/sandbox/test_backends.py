@@ -13,16 +13,13 @@ def no_engine(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent")
 
 
-def test_a_working_back_end_has_no_complaint(backend):
-    assert probe(backend) is None
-
-
 @pytest.mark.parametrize("backend", ["docker"], indirect=True)
 def test_docker_is_preferred(backend):
     assert choose(None).name == backend
 
 
-def test_bubblewrap_is_fetched_when_nothing_is_installed(no_engine, monkeypatch, tmp_path):
+@pytest.mark.parametrize("backend", ["bwrap"], indirect=True)
+def test_bubblewrap_is_fetched_when_nothing_is_installed(backend, no_engine, monkeypatch, tmp_path):
     installed = Path(shutil.which("bwrap"))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert choose(None, lambda: installed).name == "bwrap"

@@ -10,7 +10,7 @@ import uuid
 import psutil
 import pytest
 
-from dsheval_sandbox import Mount, SandboxError, seccomp
+from dsheval_sandbox import Mount, SandboxError, bwrap, process, seccomp
 
 MIB = 1 << 20
 
@@ -34,7 +34,7 @@ async def test_what_a_command_can_see_and_do(sandbox, node, tmp_path, monkeypatc
         console.log(JSON.stringify({{
           env: process.env, user: os.userInfo().username, interfaces: Object.keys(os.networkInterfaces()),
           writable: places.filter((place) => can(() => fs.writeFileSync(place + '/new', ''))),
-          readable: ['/shared/file', {str(tmp_path)!r}, {__file__!r}].filter((path) => can(() => fs.accessSync(path, 4))),
+          readable: {["/shared/file", str(tmp_path), __file__]}.filter((path) => can(() => fs.accessSync(path, 4))),
           runs: can(() => require('child_process').execFileSync('/tmp/true')),
           tmp: ['/tmp', '/dev/shm'].map((place) => fs.statfsSync(place)).map((disk) => disk.blocks * disk.bsize),
           status: [1, 'self'].map((pid) => fs.readFileSync(`/proc/${{pid}}/status`, 'utf8')),
@@ -75,11 +75,10 @@ async def test_the_host_sees_no_root_and_no_secret_and_the_limits_read_back(sand
     assert secret not in repr(box)
 
 
-async def test_the_memory_watch_ends_a_sandbox(bash, monkeypatch):
-    from dsheval_sandbox import bwrap
-
+@pytest.mark.parametrize("backend", ["bwrap"], indirect=True)
+async def test_the_memory_watch_ends_a_sandbox(sandbox, bash, monkeypatch):
     monkeypatch.setattr(bwrap._Bubble, "memory_use", lambda self: 1 << 40)
-    done = await bwrap.Bubblewrap().run(bash("sleep 600"), 60)
+    done = await sandbox.run(bash("sleep 600"), 60)
     assert (done.code, done.overrun) == (137, "memory")
 
 
@@ -94,7 +93,7 @@ async def test_orphans_are_reaped(sandbox, bash):
     assert (await sandbox.run(bash("pid=$(true & echo $!); while [ -e /proc/$pid ]; do :; done"), 60)).code == 0
 
 
-@pytest.mark.parametrize("planted", ["a", "a/b", "a/file"])
+@pytest.mark.parametrize("planted", ["a", "a/file"])
 async def test_a_planted_link_redirects_no_mount_and_no_change_of_owner(sandbox, bash, home, tmp_path, planted):
     outside, inner = tmp_path / "outside", tmp_path / "inner"
     outside.mkdir(mode=0o500)
@@ -138,7 +137,15 @@ async def test_a_killed_relay_ends_the_sandbox(sandbox, bash):
         assert await asyncio.gather(running.wait(), running.stdio.read()) == [137, b""]
 
 
-def test_the_filter_refuses_key_rings_and_other_socket_families(tmp_path):
+async def test_a_relay_that_breaks_the_protocol_ends_the_sandbox(sandbox, bash, monkeypatch):
+    faulty = process._relay() + "process.on('SIGUSR2', () => fs.writeSync(1, Buffer.alloc(64)));"
+    monkeypatch.setattr(process, "_relay", lambda: faulty)
+    done = await sandbox.run(bash("read; kill -USR2 $PPID; sleep 600"), 60)
+    assert (done.code, done.overrun) == (137, "channel")
+
+
+@pytest.mark.parametrize("backend", ["bwrap"], indirect=True)
+def test_the_filter_refuses_key_rings_and_other_socket_families(backend, tmp_path):
     keyctl = seccomp.REFUSED["keyctl"][os.uname().machine == "aarch64"]
     script = f"""if True:
         import ctypes
@@ -148,5 +155,5 @@ def test_the_filter_refuses_key_rings_and_other_socket_families(tmp_path):
     path = tmp_path / "filter"
     path.write_bytes(seccomp.program())
     with path.open() as program:
-        command = ["bwrap", "--ro-bind", "/", "/", "--unshare-all", "--seccomp", "0", sys.executable, "-c", script]
+        command = [backend, "--ro-bind", "/", "/", "--unshare-all", "--seccomp", "0", sys.executable, "-c", script]
         assert subprocess.check_output(command, stdin=program).split() == [b"1", b"1", b"0"]

@@ -105,6 +105,17 @@ async def test_a_lost_engine_is_an_error(sandbox, bash, home, monkeypatch):
     assert [type(outcome) for outcome in outcomes] == [SandboxError, SandboxError]
 
 
+async def test_an_end_from_outside_is_no_exit_code(sandbox, bash, home):
+    with pytest.raises(SandboxError, match="from outside"):
+        async with sandbox.open(bash("sleep 600")) as running:
+            if sandbox.name == "docker":
+                sandbox.api.kill(running._process._name)
+            else:
+                running._process._bwrap.kill()
+            pytest.fail(f"exit code {await running.wait()}")
+    assert not leftovers(sandbox, home)
+
+
 def test_an_ordinary_user_can_use_it(backend, rootfs):
     with tempfile.TemporaryDirectory() as folder:
         root, home = rootfs, Path(folder, "home")

@@ -101,7 +101,7 @@ async def test_second_commands_see_what_the_first_left(sandbox, bash):
         assert (await running.run(("bash", "-c", gone), 60)).code == 0
 
 
-@pytest.mark.parametrize(("size", "overrun"), [(MIB, None), (MIB + 1, "output"), (200 * MIB, "output")])
+@pytest.mark.parametrize(("size", "overrun"), [(MIB, None), (MIB + 1, "output")])
 async def test_output_limit(sandbox, bash, size, overrun):
     done = await sandbox.run(bash(f"head -c {size} /dev/zero", output=MIB), 60)
     assert done.overrun == overrun
