@@ -33,6 +33,7 @@ class Watch(Document):
     max_images: int = Field(12, ge=1, le=100)
     """The answers kept for each model. The figures of older rounds are kept for good."""
     run_on_start: bool = True
+    """Begin with a round, unless the board is paused. If false, the first comes after one interval."""
     prompt: Text = PROMPT
     """Another prompt starts another series."""
     benchmark: Name | None = None
