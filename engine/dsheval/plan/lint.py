@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from dsheval.errors import BadInput, Problem
@@ -17,9 +16,6 @@ from dsheval.spec.run import Run
 from dsheval.spec.setup import Setup
 from dsheval.spec.task import Expect, Step, Task
 from dsheval.text import one_line
-
-if TYPE_CHECKING:
-    from dsheval.records.score import Check
 
 _MOST_WARNINGS = 10  # of each kind
 
@@ -121,11 +117,13 @@ def _task_findings(task: Task, protocol: str) -> Iterator[_Finding]:
 
 def _own_answer_fault(expect: Expect, question: str) -> str | None:
     """A reply made of what is expected must pass. A regex need fit only one of the accepted answers."""
+    if not (expect.all or expect.none or expect.abstain or expect.regex):
+        return None  # A reply that equals an accepted answer passes, so a big file of them costs nothing here.
     cores = expect.answers or (("I do not know",) if expect.abstain else ("",) if expect.all else ())
     unmatched = 0
     for core in cores:
         reply = " ".join(filter(None, (core, *expect.all)))
-        failed: list[Check] = [c for c in answers.check(expect, reply, question=question) if c.held is False]
+        failed = [c for c in answers.check(expect, reply, question=question) if c.held is False]
         if other := next((check for check in failed if check.name != "regex"), None):
             return f"the expected answer `{one_line(reply)}` fails its own `{other.name}` check: {other.detail}"
         unmatched += bool(failed)
@@ -136,8 +134,13 @@ def _own_answer_fault(expect: Expect, question: str) -> str | None:
 
 def _given_away(expect: Expect, question: str) -> str | None:
     if expect.all and not expect.answers:
-        return ", ".join(expect.all) if all(answers.mentions(question, term) for term in expect.all) else None
-    return next((answer for answer in expect.answers if answers.mentions(question, answer)), None)
+        return ", ".join(expect.all) if all(_holds(question, term) for term in expect.all) else None
+    return next((answer for answer in expect.answers if _holds(question, answer)), None)
+
+
+def _holds(text: str, term: str) -> bool:
+    # The first test spares most questions the scorer, which is a hundred times as slow.
+    return term.casefold() in text.casefold() and answers.mentions(text, term)
 
 
 def _blank_passes(expect: Expect) -> bool:

@@ -1,5 +1,6 @@
 """The kinds of document."""
 
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -23,6 +24,7 @@ def kind_named(kind: str) -> type[Document]:
     return cls
 
 
+@cache
 def shipped_files(kind: str) -> dict[str, Path]:
     """The shipped specs of a kind, by name. Each is in a file of its own name."""
     folder = SPECS / (kind.lower() + ("es" if kind.endswith("ch") else "s"))

@@ -117,8 +117,9 @@ class Library:
         document, wrong_keys = typed(kind_named(kind), node, self.problems)
         name = node.at("name").value
         written = Written(kind, name if isinstance(name, str) else "", node, file, document, wrong_keys)
-        first = file.written.setdefault((kind, written.name), written)
-        if first is not written and written.name:
+        if "name" in wrong_keys:
+            file.whole = False
+        elif (first := file.written.setdefault((kind, written.name), written)) is not written:
             message = f"a {kind} named `{written.name}` is already on line {first.place('name').line}; rename one"
             self.problems.append(Problem(message, written.place("name")))
         for misfit in document.misfits() if document else ():

@@ -46,7 +46,9 @@ class Resolver:
         if benchmark:
             self.report(run, run_rules.against_benchmark(run, benchmark))
             tracks = run_rules.tracks_of(run, benchmark.protocol)
-        conditions = self.conditions(tracks, on_reference=bool(model and model.is_reference))
+        with_plugins = not benchmark or benchmark.protocol != "chat"
+        plugins = self.plugins(tracks, bool(model and model.is_reference)) if with_plugins else []
+        conditions = self.conditions(tracks, plugins)
         if self.problems or not (benchmark and host and model):
             raise BadInput(*dict.fromkeys(self.problems))
         return Setup(self.project.file, run, benchmark, host, model, judge, conditions)
@@ -66,10 +68,10 @@ class Resolver:
             self.report(self.run, run_rules.against_model(self.run, model, key))
         return model
 
-    def conditions(self, tracks: tuple[Track, ...], on_reference: bool) -> tuple[Condition, ...]:
+    def conditions(self, tracks: tuple[Track, ...], chosen: list[Plugin]) -> tuple[Condition, ...]:
         shared = tuple(self.patches(self.run))
         plugins = []
-        for plugin in self.plugins(tracks, on_reference):
+        for plugin in chosen:
             self.report(plugin, run_rules.shared_keys(plugin, self.project.library.models()))
             own = tuple(track for track in tracks if not plugin.tracks or track in plugin.tracks)
             plugins.append(Condition(plugin.name, own, (*shared, *self.patches(plugin)), plugin))

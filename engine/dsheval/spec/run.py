@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from dsheval.spec.base import Document, Misfit, Name, Part, repeats
 from dsheval.spec.limits import MOST_REPEATS
+from dsheval.spec.memory import MemoryRun
 from dsheval.spec.plugin import Track
 from dsheval.spec.ranking import Gate
 from dsheval.spec.web import WebRun
@@ -22,7 +23,7 @@ class Budget(Part):
     """Input and output tokens of a batch, the judge's included. Once they are spent, no call starts."""
 
 
-class Run(Document, WebRun):
+class Run(Document, MemoryRun, WebRun):
     """One benchmark, measured with each plugin and with none."""
 
     kind: Literal["Run"] = "Run"

@@ -11,8 +11,10 @@ NO_TAGS = (
     "tags (! and !!) are not allowed, as every value is read as text: remove the tag. Put text that starts with ! "
     "in quotes, and DSH rows in a block, under `rows: |`"
 )
+WIDE_SPACES = "this line is indented with no-break or full-width spaces; use plain spaces"
 
 _TAB = "YAML allows no tab here; use spaces"
+_NO_VALUE = "a value is missing here, or a [ or { is not closed"
 _INDENT = "this line does not line up with those above it; give the keys or items of one level the same indentation"
 _QUOTES = "text follows a closing quote or bracket; put the whole value in single quotes, and write ' in it as ''"
 _UNSPACED = re.compile(r"[ -]*[A-Za-z]\w*(?P<mark>:[^\s/]|:[\xa0\u3000]|：)")
@@ -26,7 +28,7 @@ _CAUSES = (
     ("could not find expected ':'", "a line here must be `key: value` or `- item`; indent text that runs on", True),
     ("flow sequence", "this [ is not closed, or an item needs quotes, as it holds one of [ ] { } : ? #", True),
     ("flow mapping", "this { is not closed, or a value needs quotes, as it holds one of [ ] { } : ? #", True),
-    ("flow node", "a value is missing here, or a [ or { is not closed", False),
+    ("flow node", _NO_VALUE, False),
     ("alias", NO_ANCHORS, True),
     ("anchor", NO_ANCHORS, True),
     ("tag", NO_TAGS, True),
@@ -39,7 +41,7 @@ _CAUSES = (
 def mistyped(line: str) -> str | None:
     """The slip in a line that was meant as `key: value`, if it shows one."""
     if _WIDE_INDENT.match(line):
-        return "this line is indented with no-break or full-width spaces; use plain spaces"
+        return WIDE_SPACES
     if found := _UNSPACED.match(line):
         if found["mark"] == "：":
             return "the colon after the key is a full-width ：; write `: `"
@@ -50,6 +52,9 @@ def mistyped(line: str) -> str | None:
 def explain(error: Any, text: str) -> tuple[str, int, int]:
     """The message for a parser's error, and the line and column of its cause, counted from 0."""
     mark = error.problem_mark or error.context_mark
+    if mark.index >= len(text) > 0 and "flow node" in str(error.context):
+        last = text.rstrip()
+        return _NO_VALUE, last.count("\n"), len(last) - last.rfind("\n") - 2
     start = error.context_mark or mark
     lines = [*text.split("\n"), ""]
     said = f"{error.context}: {error.problem}"

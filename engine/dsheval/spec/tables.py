@@ -1,7 +1,6 @@
 """The rows of CSV, TSV and JSON Lines files."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ from dsheval.spec.limits import MOST_DATA_BYTES
 
 _SEPARATORS = (",", "\t", ";")
 _MOST_TITLE_LINES = 30
+_LINE = re.compile(r".*\n|.+")
 _EXTRA_CELLS = "this row has more cells than the header; put double quotes around a cell that holds a {!r}"
 
 
@@ -38,10 +38,14 @@ def read_rows(path: Path, column_of: Callable[[str], str | None]) -> Iterator[Ro
     raise BadInput(Problem(message, Place(path)))
 
 
+def _lines(text: str) -> Iterator[str]:
+    return (found[0] for found in _LINE.finditer(text))
+
+
 def _header(text: str, column_of: Callable[[str], str | None]) -> tuple[int, str]:
     """The number of lines above the header, and its separator: those that give the most known headings."""
     best, found = (0, 0), (0, ",")
-    for above, line in enumerate(islice(io.StringIO(text[: 2**20]), _MOST_TITLE_LINES)):
+    for above, line in enumerate(islice(_lines(text), _MOST_TITLE_LINES)):
         for separator in _SEPARATORS:
             cells = [cell.strip().strip('"') for cell in line.split(separator, 200)]
             known = {column_of(cell) for cell in cells} - {None}
@@ -52,33 +56,33 @@ def _header(text: str, column_of: Callable[[str], str | None]) -> tuple[int, str
 
 
 def _table_rows(text: str, path: Path, column_of: Callable[[str], str | None]) -> Iterator[Row]:
-    csv.field_size_limit(MOST_DATA_BYTES)
     above, separator = _header(text, column_of)
-    lines = islice(io.StringIO(text), above, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    headings: tuple[str, ...] = ()
-    line, width = above + 1, 0
+    rows = _cells(text, path, above, separator)
+    heading_line, header = next(rows, (0, []))
+    headings = tuple(cell.strip() for cell in header)
+    named = max((index + 1 for index, heading in enumerate(headings) if heading), default=0)
+    width = len(headings)
+    if all(len(cells) == width + 1 for _, cells in islice(_cells(text, path, above, separator), 1, 20)):
+        width += 1  # Some exports end each row, but not the header, with a separator.
+    for line, cells in rows:
+        if cells != header:
+            stray = len(cells) > width or "".join(cells[named:]).strip()
+            yield Row(line, heading_line, headings, cells, True, _EXTRA_CELLS.format(separator) if stray else None)
+
+
+def _cells(text: str, path: Path, above: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank, each with its first line."""
+    csv.field_size_limit(MOST_DATA_BYTES)
+    reader = csv.reader(islice(_lines(text), above, None), delimiter=separator, skipinitialspace=True, strict=True)
+    line = above + 1
     try:
         for cells in reader:
-            if not headings:
-                headings = tuple(cell.strip() for cell in cells)
-            elif "".join(cells).strip() and tuple(cells) != headings:
-                # Some exports end each row, but not the header, with a separator.
-                width = width or max(len(cells), len(headings))
-                stray = len(cells) > width or (len(cells) >= len(headings) and _unheaded(cells, headings))
-                yield Row(line, above + 1, headings, cells, True, _EXTRA_CELLS.format(separator) if stray else None)
+            if "".join(cells).strip():
+                yield line, cells
             line = above + reader.line_num + 1
     except csv.Error:
         message = 'a quote in this row is not closed, or text follows it; write such a cell as "say ""hi"" to me"'
         raise BadInput(Problem(message, Place(path, line))) from None
-
-
-def _unheaded(cells: list[str], headings: tuple[str, ...]) -> bool:
-    """Whether there is text to the right of the last heading."""
-    end = len(headings)
-    while end and not headings[end - 1]:
-        end -= 1
-    return any(cell.strip() for cell in cells[end:])
 
 
 class _Pairs(tuple[tuple[str, Any], ...]):
@@ -94,7 +98,7 @@ def json_rows(path: Path) -> Iterator[Row]:
     if re.match(r"\s*(\[|\{[ \t]*\n)", text):
         message = "JSON Lines has one whole object on each line, with no [ ] around them; `jq -c '.[]'` converts a list"
         raise BadInput(Problem(message, Place(path, 1)))
-    for line, content in enumerate(io.StringIO(text), 1):
+    for line, content in enumerate(_lines(text), 1):
         if content.isspace():
             continue
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic.alias_generators import to_camel
 
 from dsheval.spec.base import Misfit, Part
-from dsheval.spec.memory import MemoryBenchmark, MemoryTask
+from dsheval.spec.memory import MemoryBenchmark, MemoryRun, MemoryTask
 from dsheval.spec.task import Step, Task
 from dsheval.spec.web import WebBenchmark, WebExpect, WebLimits, WebRun, WebTask
 
@@ -13,6 +13,7 @@ WEB = ("search", "research")
 _OWNERS: dict[type[Part], tuple[str, ...]] = {
     MemoryBenchmark: ("memory",),
     MemoryTask: ("memory",),
+    MemoryRun: ("memory",),
     WebBenchmark: WEB,
     WebTask: WEB,
     WebExpect: WEB,

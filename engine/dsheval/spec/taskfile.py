@@ -25,6 +25,8 @@ COLUMNS = (*REQUIRED, "say", *_LABELS[1:])
 _SEVERAL = re.compile(r"(answer|say)(s|[0-9]+)?")
 _BAR = re.compile(r"(?<!\\)\|")
 _SPOILT = re.compile(r"#(N/A|REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|ERROR!)")
+_REWRITTEN = re.compile(r"\d([.,]\d+)?E\+\d\d|[2-5]\d{4}")
+_ASKS_A_DATE = re.compile(r"\b(when|date)\b|时候|日期|哪一?天", re.IGNORECASE)
 _USUAL_NAMES = {
     "id": ("taskid", "questionid", "qid", "no", "编号", "序号"),
     "ask": ("question", "prompt", "input", "query", "问题"),
@@ -139,10 +141,23 @@ class _Reader:
         for column in REQUIRED:
             if not cells[column]:
                 raise ValueError(f"`{column}` is empty; fill it in or remove the row")
+        if row.from_table and len(self.table.warnings) < MOST_PROBLEMS and _reformatted(cells):
+            message = (
+                f"`{cells['answer'][0]}` may be a spreadsheet's rewriting of the answer; format the column as text"
+            )
+            self.table.warnings.append(Problem(message, Place(self.path, row.line)))
         says = [{"say": text} for text in cells["say"]]
         ask = {"ask": cells["ask"][0], "expect": {"answers": cells["answer"]}}
         labels = {column: cells[column][0] for column in _LABELS if cells[column]}
         return Task.model_validate({**labels, "steps": [*says, *self.barrier, ask] if says else [ask]})
+
+
+def _reformatted(cells: dict[str, list[str]]) -> bool:
+    """A long number cut to 1.23E+15, or a date that has become a count of days."""
+    answer = cells["answer"][0]
+    if not _REWRITTEN.fullmatch(answer) or any(answer in text for text in cells["say"]):
+        return False
+    return "E" in answer or bool(_ASKS_A_DATE.search(cells["ask"][0]))
 
 
 def _texts(column: str, value: Any, from_table: bool) -> list[str]:

@@ -13,12 +13,22 @@ from strictyaml.ruamel import events
 from strictyaml.ruamel.error import MarkedYAMLError
 from strictyaml.ruamel.loader import BaseLoader
 from strictyaml.ruamel.reader import ReaderError
+from strictyaml.ruamel.scanner import Scanner
 
 from dsheval.errors import BadInput, Place, Problem
-from dsheval.spec.limits import MOST_DEPTH, MOST_FOREIGN_DEPTH, MOST_FOREIGN_VALUES, MOST_VALUES
-from dsheval.spec.syntax import NO_ANCHORS, NO_TAGS, explain
+from dsheval.spec.limits import (
+    MOST_DEPTH,
+    MOST_DOCUMENTS,
+    MOST_FOREIGN_DEPTH,
+    MOST_FOREIGN_VALUES,
+    MOST_LINES,
+    MOST_VALUES,
+)
+from dsheval.spec.syntax import NO_ANCHORS, NO_TAGS, WIDE_SPACES, explain
 
 Key = str | int
+
+_TOO_LARGE = f"more than {MOST_LINES:,} lines or {MOST_VALUES:,} values; move the tasks to a file named by `tasksFrom`"
 
 
 @dataclass(slots=True)
@@ -79,6 +89,15 @@ class _SpecLoader(StrictYAMLLoader):  # type: ignore[misc]
     label = "spec"
     allow_flow_style = True
 
+    # Comments are skipped, not kept for a round trip, which takes quadratic time in a long run of them.
+    scan_to_next_token = Scanner.scan_to_next_token
+    scan_block_scalar = Scanner.scan_block_scalar
+    peek_token = Scanner.peek_token
+    get_token = Scanner.get_token
+
+    def _gather_comments(self) -> None:
+        pass
+
 
 def _documents(loader: Any) -> Iterator[Any]:
     """The first event of each document. The caller reads the rest of it."""
@@ -94,8 +113,6 @@ def _children(loader: Any) -> Iterator[Any]:
 
 def _text(event: Any) -> str:
     text: str = event.value
-    if event.style == ">":
-        return text.replace("\a", "")  # The round-trip scanner marks each fold with a bell.
     if event.style == '"' and re.search("[\0\ud800-\udfff]", text):
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON's way to write an emoji
         if re.search("[\0\ufffd]", text):
@@ -116,7 +133,7 @@ class _Tree:
         if depth > MOST_DEPTH:
             raise _refuse(f"nested more than {MOST_DEPTH} levels deep", mark)
         if self.count > MOST_VALUES:
-            raise _refuse(f"more than {MOST_VALUES:,} values; move the tasks to a file named by `tasksFrom`", mark)
+            raise _refuse(_TOO_LARGE, mark)
         if isinstance(event, events.AliasEvent):
             raise _refuse(NO_ANCHORS, mark)
         place = Place(self.file, mark.line + 1, mark.column + 1)
@@ -135,6 +152,8 @@ class _Tree:
             key, value = self.node(event, depth + 1), self.node(self.loader.get_event(), depth + 1)
             if not isinstance(key.value, str):
                 self.problems.append(Problem("a key must be text; quote a value that starts with { or [", key.place))
+            elif not key.style and key.value[0] in "\xa0\u3000":
+                raise YamlError(WIDE_SPACES, key.place.line or 1, key.place.column or 1)
             elif key.value in keys:
                 message = f"`{key.value}` is given twice, on lines {keys[key.value].line} and {key.place.line}"
                 hint = "put a line with `---` between documents" if key.value == "kind" else "keep one"
@@ -148,10 +167,16 @@ class _Tree:
 
 def read_specs(text: str, file: Path, problems: list[Problem]) -> list[Node]:
     """The documents that are not empty. Raises BadInput if the text cannot be read to its end."""
+    if text.count("\n") > MOST_LINES or text.count(",") > MOST_VALUES:
+        raise BadInput(Problem(_TOO_LARGE, Place(file)))
+    nodes: list[Node] = []
     try:
         with _translated(text):
             tree = _Tree(text, file, problems)
-            nodes = [tree.node(event) for event in _documents(tree.loader)]
+            for event in _documents(tree.loader):
+                if len(nodes) == MOST_DOCUMENTS:
+                    raise _refuse(f"more than {MOST_DOCUMENTS:,} documents; split the file", event.start_mark)
+                nodes.append(tree.node(event))
     except YamlError as error:
         raise BadInput(Problem(error.message, Place(file, error.line, error.column))) from None
     return [node for node in nodes if node.value is not None]
