@@ -1,10 +1,14 @@
 import shutil
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dsheval_sandbox import probe
 from support import ROOT, need
 from support.command import Cli
+
+_probe = cache(probe)
 
 settings.register_profile(
     "dsheval", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -19,20 +23,17 @@ def cli(tmp_path):
 
 @pytest.fixture(params=["bwrap", "docker"])
 def backend(request):
-    from dsheval_sandbox import probe
-
-    reason = probe(request.param)
+    reason = _probe(request.param)
     need(reason is None, f"{request.param} ({reason})")
     return request.param
 
 
 @pytest.fixture(scope="session")
 def rootfs():
+    from dsheval.paths import SPECS
     from dsheval.sources.cache import Cache
     from dsheval.sources.lock import Lock
     from dsheval.sources.wants import root_of
-
-    from dsheval.paths import SPECS
 
     want = root_of(None)
     return Cache(progress=False).get(want, Lock.beside(SPECS / "any.yaml").entry(want))

@@ -15,3 +15,8 @@ def digest_of(*values: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def joined_digest(*texts: str) -> str:
+    """Quicker than `digest_of`, for texts of which only the last may hold a line break."""
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()

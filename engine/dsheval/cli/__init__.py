@@ -6,6 +6,7 @@ from importlib import import_module
 
 import click
 
+from dsheval import __version__
 from dsheval.errors import DshevalError, Exit
 from dsheval.text import printable
 
@@ -44,12 +45,13 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="dsheval", prog_name="dsheval")
+@click.version_option(__version__, prog_name="dsheval")
 def group() -> None:
     """Measure whether a DeepSeek Harness plugin helps, what it costs and whether it is safe to run."""
 
 
 def main() -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
     try:
         sys.exit(group.main(prog_name="dsheval", standalone_mode=False))
     except click.ClickException as error:

@@ -14,6 +14,7 @@ records_option = click.option(
     help="The records folder.",
 )
 batch_option = click.option("--batch", type=click.IntRange(min=1), help="An earlier batch; the newest by default.")
+new_batch_option = click.option("--new-batch", is_flag=True, help="Measure everything again, keeping the old records.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output.")
 sandbox_option = click.option(
     "--sandbox",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from dsheval_sandbox import Exchange
 
 MAX_REQUEST_BYTES = 32 << 20
+MAX_SEARCHES = 500
 MODEL_PATH = "/model"
 SEARCH_PATH = "/search"
 SESSION_HEADER = "x-deepseek-harness-session-id"
@@ -38,7 +39,7 @@ class Gate:
     """Everything is counted for a stretch: one turn, or the time between two."""
 
     def __init__(self, upstream: Upstream, access: Access | None = None) -> None:
-        self.began = time.monotonic()
+        self.began = self.active = time.monotonic()
         self.proxy = Proxy(access, self.began)
         self.fault: Fault | None = None
         self.changed: Callable[[], None] = lambda: None
@@ -53,7 +54,7 @@ class Gate:
         calls, self._calls = self._calls, []
         self.breach = ""
         self.complaint = ""  # why the provider gave the root session nothing to go on
-        self._limits, self._session, self._started = limits, session, 0
+        self._limits, self._session, self._started = limits, session, [0, 0]
         self._context: tuple[Wire, Json] | None = None
         self._waits: list[tuple[float, Request]] = []
         return calls
@@ -80,8 +81,9 @@ class Gate:
             request = self._route(exchange, await _json_body(exchange))
         except MALFORMED as error:
             return await self.proxy.refuse(exchange, "gateway", 0, shorten(str(error), 200))
-        self._started += 1
-        if self._started > self._limits.model_calls:
+        self._started[exchange.target.startswith(SEARCH_PATH)] += 1
+        # Searches have limits of their own; this only stops one that runs wild.
+        if self._started[False] > self._limits.model_calls or self._started[True] > MAX_SEARCHES:
             self._stop("modelCalls")
         if self.breach or self.fault:
             return await self.proxy.refuse(exchange, "gateway", 0, f"no call may start: {self.breach or self.fault}")
@@ -108,8 +110,12 @@ class Gate:
 
     def _search(self, body: Json) -> Request:
         model, access, wire = self._upstream.provider.model, self._access, WIRES["anthropic"]
-        if not access or not access.web or not (access.stand_in or model.search_url):
-            raise ValueError("this Run has no search endpoint")
+        if not access or not access.web:
+            raise ValueError("this protocol has no search endpoint")
+        if not (access.stand_in or model.search_url):
+            self.fault = self.fault or Fault(f"web_search was called, but the Model {model.name} has no searchUrl")
+            self.changed()
+            raise ValueError(self.fault)
         url = "http://search.invalid/messages" if access.stand_in else f"{str(model.search_url).rstrip('/')}/messages"
         shaped = wire.shape({"messages": body["messages"], "max_tokens": body.get("max_tokens")}, model)
         return Request(wire, url, shaped | {"tools": [_SEARCH_TOOL]}, transport=access.stand_in)
@@ -130,6 +136,7 @@ class Gate:
         except Rejected as rejection:
             error = str(rejection)
             self.complaint = error if own else self.complaint
+            self.fault = self.fault or (rejection if search else None)
             exchange.respond(rejection.status, {"content-type": "application/json"})
             await exchange.write(rejection.body.encode())
         except Fault as fault:
@@ -152,6 +159,7 @@ class Gate:
 
     def _count(self, call: ModelCall) -> None:
         self._calls.append(call)
+        self.active = time.monotonic()
         if self._limits.tokens and sum(made.usage.total for made in self._calls) > self._limits.tokens:
             self._stop("tokens")
         self.changed()

@@ -43,6 +43,13 @@ class Results:
         measured = self._done.get(trial.segments[-1], 0) if trial.segments else 0
         return Row(**vars(trial), **vars(score), measured=measured, attempts=len(faults) + 1)
 
+    def state(self, trial: PlannedTrial) -> tuple[str, str]:
+        """`scored`, `undone`, or `error` with its fault."""
+        if trial.score in self._done:
+            return "scored", ""
+        fault = self._standing_fault(trial, self._faults_of(trial))
+        return "error" if fault else "undone", fault
+
     def story(self, trial: PlannedTrial) -> Story:
         return Story(
             self.row(trial),

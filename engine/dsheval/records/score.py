@@ -63,6 +63,8 @@ class Trial(Record):
     category: str = ""
     group: str = ""
     apart: bool = False
+    origin: str = ""
+    """Where the task came from. It is not published."""
 
 
 class Row(Score, Trial):

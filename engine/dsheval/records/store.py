@@ -69,6 +69,9 @@ class Store:
         """When each finished step last ended."""
         return dict(self._db.execute("SELECT key, max(ended) FROM attempts WHERE fault = '' GROUP BY key"))
 
+    def has(self, key: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM attempts WHERE key = ? AND fault = ''", (key,)).fetchone())
+
     def faults(self) -> dict[str, list[Attempt]]:
         faults = defaultdict(list)
         for row in self._db.execute("SELECT key, kind, ended, fault FROM attempts WHERE fault != '' ORDER BY id"):
@@ -116,8 +119,9 @@ class Store:
         row = self._db.execute(query, (run, batch, str(spec))).fetchone()
         return Applied(*row) if row else None
 
-    def add_manifest(self, manifest: Manifest, spec: Path, digest: str) -> None:
-        body = zlib.compress(manifest.model_dump_json(exclude_defaults=True).encode(), 1)
+    def add_manifest(self, manifest: Manifest, spec: Path, digest: str, text: str = "") -> None:
+        """`text` is the manifest's JSON, if it is at hand."""
+        body = zlib.compress((text or manifest.model_dump_json(exclude_defaults=True)).encode(), 1)
         row = (manifest.run, str(spec), manifest.batch, manifest.sandbox, digest, time.time(), body)
         self._db.execute("INSERT INTO manifests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
 

@@ -6,6 +6,9 @@ from pydantic import JsonValue
 
 from dsheval.records.base import Record
 
+MAX_ANSWER = 1_000_000
+"""Characters. A longer answer is cut, and is a breach, so that cut text is never scored as whole."""
+
 
 class Usage(Record):
     input: int = 0
@@ -108,8 +111,14 @@ class Segment(Record):
     plugin_tools: tuple[str, ...] = ()
     state: str | None = None
     """The digest of the saved home and workspaces."""
+    namespace: str = ""
+    """Given to a plugin with remote state, the same throughout a trial."""
     log: str = ""
     """DSH's standard error."""
+
+    @property
+    def ends_trial(self) -> bool:
+        return bool(self.failure) or self.state is None or any(turn.breach for turn in self.turns)
 
 
 class Admission(Record):
