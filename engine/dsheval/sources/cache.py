@@ -1,5 +1,7 @@
 """Gives the bytes that a lock entry names, and never any others."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from dsheval.sources import conda, data, plugins, remote, seals, wheel
@@ -24,6 +26,10 @@ class Cache(Depot):
 
     def get(self, want: Want, entry: Entry, sandbox: Sandbox | None = None) -> Path:
         """The root folder, DSH's folder, a plugin's `node_modules`, a data file or a tool's program."""
+        for package in entry.packages:
+            if package.digest:
+                with suppress(OSError):
+                    os.utime(self.download_path(package.digest))  # So that gc sees it in use.
         match want.role:
             case "root":
                 return conda.get(want, entry, self)

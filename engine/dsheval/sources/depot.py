@@ -1,5 +1,6 @@
 """The cache folder: downloads named by their digest, and sealed trees that were built from them."""
 
+import fcntl
 import os
 import shutil
 import tempfile
@@ -43,9 +44,18 @@ class Depot:
     def scratch(self) -> Iterator[Path]:
         folder = Path(tempfile.mkdtemp(dir=self.subfolder("scratch")))
         try:
-            yield folder
+            with _claimed(folder, fcntl.LOCK_EX):
+                yield folder
         finally:
             remove_tree(folder)
+
+    def is_abandoned(self, scratch: Path) -> bool:
+        """Whether the process that worked in a scratch folder has ended."""
+        try:
+            with _claimed(scratch, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                return any(scratch.iterdir())  # An empty one may be about to be claimed.
+        except OSError:
+            return False
 
     def download_path(self, digest: str) -> Path:
         return self.downloads / "-".join(digests.split(digest))
@@ -124,6 +134,16 @@ class Depot:
             remove_tree(tree)
             draft.rename(tree)
             seals.write(tree, seal)
+
+
+@contextmanager
+def _claimed(folder: Path, how: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def mirror_files() -> list[Path]:

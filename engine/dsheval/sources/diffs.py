@@ -8,14 +8,15 @@ from dsheval.sources.archives import File, Files
 from dsheval.sources.failures import Uninstallable
 
 if TYPE_CHECKING:
-    from unidiff import Hunk, PatchedFile
+    from unidiff.patch import Hunk, PatchedFile
 
 _NOTHING = "/dev/null"
 _BYTES = "latin-1"  # One character a byte, so that no encoding matters.
 
 
 def apply(files: Files, diff: Path) -> Files:
-    from unidiff import PatchSet, UnidiffParseError
+    from unidiff.errors import UnidiffParseError
+    from unidiff.patch import PatchSet
 
     try:
         changes = PatchSet(diff.read_bytes().removeprefix(b"\xef\xbb\xbf").decode(_BYTES))

@@ -13,6 +13,7 @@ from dsheval.sources.wants import ARM
 MAX_PLACES = 20_000
 MAX_DEPTH = 20
 VERSION = r"\d+\.\d+\.\d+[\w.+-]*"
+FIELDS = ("dependencies", "devDependencies", "optionalDependencies")
 _SYSTEM = {"os": "linux", "cpu": "arm64" if ARM else "x64", "libc": "glibc"}
 
 
@@ -31,10 +32,7 @@ def lay_out(lock: dict[str, Any], same: dict[str, str]) -> dict[str, Node]:
     nodes: dict[str, Node] = {}
     placed: dict[str, str] = {}
     importer = lock["importers"]["."] or {}
-    tops = {
-        key: {name: wanted["version"] for name, wanted in (importer.get(key) or {}).items()}
-        for key in ("dependencies", "devDependencies", "optionalDependencies")
-    }
+    tops = {key: {name: wanted["version"] for name, wanted in (importer.get(key) or {}).items()} for key in FIELDS}
     waiting = deque([("", Node(""), tops)])
     while waiting:
         folder, parent, needs = waiting.popleft()
@@ -59,7 +57,7 @@ def _id(snapshot: str) -> str:
 
 
 def _needs(snapshot: dict[str, Any], lock: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for key in ("dependencies", "devDependencies", "optionalDependencies"):
+    for key in FIELDS:
         for alias, version in sorted((snapshot.get(key) or {}).items()):
             named = str(version) if re.match(rf"{NPM_NAME}@", str(version)) else f"{alias}@{version}"
             package = (lock.get("packages") or {}).get(_id(named))

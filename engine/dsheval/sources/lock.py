@@ -20,7 +20,7 @@ class Lock:
         self.file = file
         self.home = home
         self.entries = lockfile.read(file)
-        self._of_shipped = of_shipped
+        self.of_shipped = of_shipped
         self._changes: dict[str, Entry | None] = {}
         self._turns: dict[str, threading.Lock] = {}
 
@@ -43,14 +43,24 @@ class Lock:
         key = self.key(want)
         if want.role == "tool":
             return lockfile.shipped().get(key)
-        return (lockfile.shipped().get(key) if self._of_shipped else None) or self.entries.get(key)
+        return (lockfile.shipped().get(key) if self.of_shipped else None) or self.entries.get(key)
 
     def entry(self, want: Want) -> Entry | None:
         """What would run now; None if it has to be locked first, which is also when its faults show."""
         try:
-            return self._current(want, self.pinned(want) or lockfile.shipped().get(self.key(want)))
+            return self.current(want)
         except Uninstallable:
             return None
+
+    def current(self, want: Want) -> Entry | None:
+        """As `entry`, but raises if the source itself is at fault."""
+        for source in want.sources:
+            if source.unpinned:
+                raise Uninstallable(
+                    f"{want.name} has no pinned version ({source.unpinned}). "
+                    "Copy its spec, and name an exact version or commit."
+                )
+        return self._refreshed(want, self.pinned(want) or lockfile.shipped().get(self.key(want)))
 
     def ensure(self, want: Want, cache: Depot, frozen: bool = False) -> Entry:
         """Lock it if it is not locked. No digest in the lock changes, not even that of an edited `path` source."""
@@ -59,10 +69,10 @@ class Lock:
         key = self.key(want)
         with self._turns.setdefault(key, threading.Lock()):
             pinned = self.pinned(want)
-            entry = self._current(want, pinned or lockfile.shipped().get(key))
-            if pinned and entry and (not frozen or _ranges(entry) == _ranges(pinned)):
+            entry = self.current(want)
+            if pinned and entry:
                 return entry
-            if frozen and not (self._of_shipped and entry):
+            if frozen and not (self.of_shipped and entry):
                 cause = "asks for other dependencies than the locked ones" if pinned else "is not locked"
                 message = f"{want.name} {cause}, and --frozen forbids locking it. Run `dsheval lock` first."
                 raise BadInput(Problem(message, Place(self.file)))
@@ -70,6 +80,7 @@ class Lock:
 
     def renew(self, want: Want, cache: Depot, *, upgrade: bool = False) -> Entry:
         """Record its `path` sources as they are now. With `upgrade`, resolve and download it afresh."""
+        upgrade = upgrade and not any(source.unpinned for source in want.sources)
         entry = self._resolve(want, cache, None) if upgrade else self.ensure(want, cache)
         return self._put(self.key(want), entry)
 
@@ -95,7 +106,7 @@ class Lock:
         self.entries[key] = self._changes[key] = entry
         return entry
 
-    def _current(self, want: Want, locked: Entry | None) -> Entry | None:
+    def _refreshed(self, want: Want, locked: Entry | None) -> Entry | None:
         if locked:
             self._check(want, locked)
         if want.role == "plugin":
@@ -140,10 +151,6 @@ class Lock:
             return plugins.resolve(want, self.home, cache, earlier).but(root=root, home=self.home)
         resolve = {"host": wheel.resolve, "data": data.resolve}.get(want.role, conda.resolve)
         return resolve(want, cache)
-
-
-def _ranges(entry: Entry) -> list[str]:
-    return [package.id for package in entry.packages if not package.source]
 
 
 def _stored(entries: dict[str, Entry]) -> dict[str, object]:

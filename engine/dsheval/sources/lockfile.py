@@ -85,6 +85,8 @@ def base_of(want: Want, home: Path) -> str:
 def label(source: Source, home: Path) -> str:
     if source.path:
         place = _portable(source.path, home)
+    elif source.unpinned:
+        place = f"unpinned:{source.unpinned}"
     elif source.url:  # An address may hold a token, and the digest says more.
         place = f"url:{digests.stated(source)[0]}"
     else:

@@ -29,7 +29,7 @@ Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # by the folder that they start
 
 def pack_list(folder: Path) -> list[str]:
     """What `npm pack` would take, as sorted relative paths. Like npm, it follows no link."""
-    manifest = _manifest(folder)
+    manifest = manifest_of(folder)
     names = set(_own(folder, manifest))
     waiting, seen = list(manifest.bundled), set()
     while waiting:
@@ -37,7 +37,7 @@ def pack_list(folder: Path) -> list[str]:
         inner = folder / "node_modules" / name
         if name not in seen and re.fullmatch(NPM_NAME, name) and _plain(folder, f"node_modules/{name}/{FILE}"):
             seen.add(name)
-            waiting += _manifest(inner).table("dependencies")
+            waiting += manifest_of(inner).table("dependencies")
             names.update(f"node_modules/{name}/{path}" for path in _walk(inner, "", (), bundled=True))
     return sorted(names)
 
@@ -57,7 +57,7 @@ def read_folder(folder: Path, home: Path) -> Files:
         raise Uninstallable(f"{folder} cannot be read: {error}") from error
 
 
-def _manifest(folder: Path) -> Manifest:
+def manifest_of(folder: Path) -> Manifest:
     if not _plain(folder, FILE):
         raise Uninstallable(f"{folder} has no {FILE}." if folder.is_dir() else f"{folder} does not exist.")
     return Manifest.parse((folder / FILE).read_bytes(), str(folder))
@@ -98,7 +98,8 @@ def _listed(folder: Path, listed: list[str]) -> Iterator[str]:
 
 def _alternatives(pattern: str) -> list[str]:
     """`*.{js,mjs}` as two patterns."""
-    done, waiting = [], [pattern]
+    done: list[str] = []
+    waiting = [pattern]
     while waiting and len(done) + len(waiting) < 1000:
         pattern = waiting.pop()
         if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
@@ -144,6 +145,7 @@ def _walk(top: Path, start: str, rules: Rules, *, bundled: bool = False) -> Iter
                     continue
                 if child.is_file(follow_symlinks=False) and not _ignored(name, rules):
                     yield name
-                elif child.is_dir(follow_symlinks=False) and not _ignored(f"{name}/", rules):
-                    if top / name != cache and not private.is_workings(top / name):
-                        waiting.append((f"{name}/", _with_ignores(top, f"{name}/", rules)))
+                elif child.is_dir(follow_symlinks=False) and not (
+                    _ignored(f"{name}/", rules) or top / name == cache or private.is_workings(top / name)
+                ):
+                    waiting.append((f"{name}/", _with_ignores(top, f"{name}/", rules)))

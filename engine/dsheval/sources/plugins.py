@@ -182,7 +182,7 @@ def place(package: Package, files: Files, modules: Path) -> dict[Path, Path]:
     manifest = Manifest.of(files, package.id)
     programs = {name: path for name, path in manifest.programs.items() if path in files and name.strip(".\0")}
     files = files | {path: files[path]._replace(executable=True) for path in programs.values()}
-    links = {}
+    links: dict[Path, Path] = {}
     for location in package.places:
         archives.write(files, modules / location)
         above, nested, alias = location.rpartition("/node_modules/")

@@ -1,6 +1,7 @@
 """The npm registry, through the locked npm and pnpm and so with the user's own settings.
 
-The clients see only manifests that dsheval wrote, and unpack nothing: no script, pnpmfile or `.npmrc` of a package acts.
+The clients see only manifests that dsheval wrote, and unpack nothing: a package's scripts, pnpmfile and
+`.npmrc` never act.
 """
 
 import json

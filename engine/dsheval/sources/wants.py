@@ -26,7 +26,13 @@ class Want:
     sources: tuple[Source, ...] = ()  # a plugin's companions come first
     allow_scripts: tuple[str, ...] = ()
     root: "Want | None" = None  # where the allowed scripts run
-    notice: str = ""  # shown before a download
+    licence: str = ""  # of data
+    credit: str = ""
+
+    @property
+    def notice(self) -> str:
+        """Shown before data is downloaded."""
+        return f"Licence: {self.licence}. Credit: {self.credit}" if self.licence else ""
 
     @property
     def platform(self) -> str:
@@ -57,7 +63,7 @@ def plugin_of(plugin: Plugin) -> Want:
 
 
 def data_of(dataset: Dataset, name: str) -> Want:
-    return Want("data", name, sources=(dataset.source,), notice=f"Licence: {dataset.licence}. Credit: {dataset.credit}")
+    return Want("data", name, sources=(dataset.source,), licence=dataset.licence, credit=dataset.credit)
 
 
 def wants(setup: Setup) -> tuple[Want, ...]:

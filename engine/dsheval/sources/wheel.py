@@ -25,7 +25,7 @@ def resolve(want: Want, depot: Depot) -> Entry:
         file = depot.keep(file, digest := digests.measure(file), want.name)
     with zipfile.ZipFile(file) as wheel:
         info = next(path for path in zipfile.Path(wheel).iterdir() if path.name.endswith(".dist-info"))
-        metadata = PathDistribution(info).metadata.json  # type: ignore[arg-type]
+        metadata = PathDistribution(info).metadata.json
     licence = str(metadata.get("license_expression") or metadata.get("license") or "").partition("\n")[0]
     package = Package(name=PROJECT, version=want.specs[0], digest=digest, licence=licence, size=file.stat().st_size)
     return Entry(role="host", name=PROJECT, version=package.version, packages=(package,))

@@ -1,0 +1,1 @@
+"""Rechecks and explains every locked source."""

@@ -1,0 +1,42 @@
+"""Rehashes the cache against the lock. Nothing is repaired, so that what is found can be looked at."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from dsheval.errors import Mismatch
+from dsheval.sources import digests, given, seals
+from dsheval.sources.archives import Files
+from dsheval.sources.cache import Cache
+from dsheval.sources.entry import Entry, Package
+
+_LISTED = 5
+MEND = "`dsheval gc` removes damaged files from the cache."
+
+
+def damaged_downloads(entry: Entry, cache: Cache) -> Iterator[str]:
+    for package in entry.packages:
+        for digest in filter(None, (package.digest, given.stand_in(package, cache))):
+            if (file := cache.download_path(digest)).exists():
+                try:
+                    digests.check(file, package.id, digest)
+                except (Mismatch, OSError):
+                    found = digests.measure(file, digest) if file.is_file() else "no file"
+                    yield f"the cached download of {package.id} ({file}) is {found}, not the locked {digest}. {MEND}"
+
+
+def damaged_tree(entry: Entry, cache: Cache) -> Iterator[str]:
+    tree = cache.tree_of(entry)
+    if seals.file_of(tree).exists() and (changes := seals.damage(tree, rehash=True)):
+        more = f", and {len(changes) - _LISTED} more" if len(changes) > _LISTED else ""
+        yield f"in the installed tree ({tree}), {', '.join(changes[:_LISTED])}{more}. {MEND}"
+
+
+def unlike_its_download(package: Package, files: Files, tree: Path) -> Iterator[str]:
+    """Holds even if a tree's seal was rewritten along with it."""
+    for location in package.places:
+        for name, file in files.items():
+            path = tree / "node_modules" / location / name
+            if not path.is_file() or digests.hex_of(path, "sha256") != hashlib.sha256(file.data).hexdigest():
+                yield f"the installed {path} differs from the locked {package.id}. `dsheval gc --all` removes it."
+                return

@@ -1,0 +1,45 @@
+"""`dsheval audit`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from dsheval.cli.options import file_argument, json_option, records_option, run_option
+from dsheval.cli.output import emit, out
+from dsheval.errors import BadInput
+
+
+@click.command()
+@file_argument
+@click.option("--sbom", type=click.Path(dir_okay=False, allow_dash=True), help="Write a CycloneDX SBOM here, or to -.")
+@click.option(
+    "--osv", is_flag=True, help="Ask OSV for known vulnerabilities. This sends it package names and versions."
+)
+@run_option
+@records_option
+@json_option
+def command(file: Path, sbom: str | None, osv: bool, run: str | None, records: Path, as_json: bool) -> None:
+    """Recheck and explain every locked source. Exits 1 if anything differs from the lock."""
+    from dsheval.audit.check import audit
+    from dsheval.audit.cyclonedx import bill_of_materials
+    from dsheval.audit.table import render
+    from dsheval.spec.load import load
+
+    if sbom == "-" and as_json:
+        raise BadInput("--json and --sbom - both need standard output; give --sbom a file name.")
+    report = audit(load(file), run, records, osv=osv)
+    if sbom:
+        try:
+            with click.open_file(sbom, "w") as stream:
+                stream.write(json.dumps(bill_of_materials(report), indent=2) + "\n")
+        except OSError as error:
+            raise BadInput(f"{sbom} cannot be written: {error.strerror}.") from error
+    if as_json:
+        emit(report.model_dump(mode="json"))
+    elif sbom != "-":
+        out().print(render(report))
+    if as_json or sbom == "-":
+        for line in report.complaints:
+            click.echo(line, err=True)
+    raise SystemExit(report.exit_code)
