@@ -60,6 +60,8 @@ class Entry(Locked):
     """A plugin's companions, then itself, by npm name."""
     allowed: tuple[str, ...] = ()
     """The packages whose build scripts run."""
+    skipped: tuple[str, ...] = ()
+    """The packages that are installed without their build scripts; `*` is every other one."""
     packages: tuple[Package, ...]
     root: "Entry | None" = None
     """The root file system in which they run."""
@@ -74,4 +76,4 @@ class Entry(Locked):
     def digest(self) -> str:
         """Covers all that decides the installed bytes, and nothing that only describes them."""
         contents = [(p.name, p.version, p.digest, p.tree, p.places, p.file, p.noarch) for p in self.packages]
-        return digest_of(self.role, contents, self.bundles, self.allowed, self.root and self.root.digest)
+        return digest_of(self.role, contents, self.bundles, self.allowed, self.root and self.root.digest, *self.skipped)

@@ -120,6 +120,7 @@ class Lock:
         tops = plugins.named(locked) if want.role == "plugin" else locked.packages[: len(want.sources)]
         labels = [lockfile.label(source, self.home) for source in want.sources]
         fits = (locked.role, locked.allowed, len(tops)) == (want.role, want.allow_scripts, len(want.sources))
+        fits &= locked.skipped == want.skip_scripts
         fits &= bool(locked.packages) and all(
             p.digest or p.source.startswith(("path:", "shipped:")) for p in locked.packages if not p.within
         )

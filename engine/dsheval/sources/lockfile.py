@@ -73,6 +73,7 @@ def key_of(want: Want, home: Path = SPECS) -> str:
     return base_of(want, home) + "".join(
         [f" | diff {file_digest(diff)[:16]}" for source in want.sources for diff in source.diffs]
         + [f" | script {name}" for name in want.allow_scripts]
+        + [f" | skip {name}" for name in want.skip_scripts]
         + ([f" | {want.root.name}"] if want.root else [])
     )
 

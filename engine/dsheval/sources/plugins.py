@@ -66,6 +66,7 @@ def _entry(want: Want, packages: Sequence[Package]) -> Entry:
         version=tops[-1].version,
         bundles=bundles,
         allowed=want.allow_scripts,
+        skipped=want.skip_scripts,
         packages=tuple(packages),
     )
 
@@ -170,7 +171,8 @@ def _install(want: Want, entry: Entry, depot: Depot, sandbox: "Sandbox | None", 
         manifest = Manifest.of(files, package.id)
         if package.source and not package.within and manifest.bundle is None:
             raise Uninstallable(f"{package.id} is no DSH plugin: its package.json declares no `dsh.bundle`.")
-        if commands := manifest.install_scripts(files):
+        skipped = package.name not in entry.allowed and not {"*", package.name}.isdisjoint(entry.skipped)
+        if not skipped and (commands := manifest.install_scripts(files)):
             builds.append(package.but(scripts=commands))
         links = place(package, files, tree / "node_modules") | links
     link(links)

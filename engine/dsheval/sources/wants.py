@@ -25,6 +25,7 @@ class Want:
     specs: tuple[str, ...] = ()  # conda-forge packages, or the version of DSH
     sources: tuple[Source, ...] = ()  # a plugin's companions come first
     allow_scripts: tuple[str, ...] = ()
+    skip_scripts: tuple[str, ...] = ()  # `*` stands for all that are not allowed
     root: "Want | None" = None  # where the allowed scripts run
     licence: str = ""  # of data
     credit: str = ""
@@ -52,12 +53,14 @@ def host_of(host: Host) -> Want:
     return Want("host", host.name, (host.version,))
 
 
-def plugin_of(plugin: Plugin) -> Want:
+def plugin_of(plugin: Plugin, *, skip_scripts: bool = False) -> Want:
+    """With `skip_scripts`, build scripts that are not allowed are left out instead of refused."""
     return Want(
         "plugin",
         plugin.name,
         sources=(*plugin.companions, plugin.source),
         allow_scripts=tuple(sorted(set(plugin.allow_scripts))),
+        skip_scripts=("*",) if skip_scripts else (),
         root=root_of(plugin) if plugin.allow_scripts else None,
     )
 
