@@ -73,6 +73,18 @@ def test_bad_foreign_yaml_is_refused(document):
         read_foreign(document)
 
 
+@pytest.mark.parametrize(
+    "document",
+    ['a: "\\U10F00600"', 'a: "\\UFFFFFFFF"', f"%YAML 1.{'3' * 5000}\n---\na: b", "a: b\r\r\r\r  c: d"],
+    ids=range(4),
+)
+def test_what_fuzzing_found(document):
+    with pytest.raises(YamlError):
+        read_foreign(document)
+    with pytest.raises(BadInput):
+        read_specs(document, Path("x"), [])
+
+
 @given(st.lists(st.sampled_from([*PIECES, "a", "1"]), max_size=12).map("".join))
 def test_foreign_yaml_gives_json_or_its_own_error(document):
     with suppress(YamlError):

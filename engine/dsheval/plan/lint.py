@@ -41,7 +41,7 @@ def lint(project: Project) -> tuple[tuple[Problem, ...], tuple[Problem, ...]]:
     by_benchmark = {id(setup.benchmark): setup for setup in reversed(setups)}
     for document in project.documents:
         if isinstance(document, Benchmark) and id(document) not in by_benchmark:
-            by_benchmark[id(document)] = project.setup_of(Run(name=document.name, benchmark=document.name))
+            by_benchmark[id(document)] = project.setup_of(Run(name="lint.only", benchmark=document.name))
         elif isinstance(document, Model) and _key_in_clear(document):
             message = "the key would cross the network unencrypted; use an https address"
             report.warnings.append(Problem(message, project.place(document, "baseUrl")))

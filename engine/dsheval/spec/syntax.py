@@ -56,7 +56,7 @@ def explain(error: Any, text: str) -> tuple[str, int, int]:
         last = text.rstrip()
         return _NO_VALUE, last.count("\n"), len(last) - last.rfind("\n") - 2
     start = error.context_mark or mark
-    lines = [*text.split("\n"), ""]
+    lines = [*re.split("\r\n?|\n", text), ""]
     said = f"{error.context}: {error.problem}"
     if "flow" not in said and "quoted" not in said:
         above = next((n for n in range(mark.line - 1, -1, -1) if lines[n].strip()), mark.line)

@@ -10,7 +10,7 @@ from dsheval.spec.task import Step, Task
 from dsheval.spec.web import WebBenchmark, WebExpect, WebLimits, WebRun, WebTask
 
 WEB = ("search", "research")
-_OWNERS: dict[type[Part], tuple[str, ...]] = {
+OWNERS: dict[type[Part], tuple[str, ...]] = {
     MemoryBenchmark: ("memory",),
     MemoryTask: ("memory",),
     MemoryRun: ("memory",),
@@ -25,7 +25,7 @@ _SHARED = {"allow_origins"}
 
 def foreign_keys(part: Part | None, protocol: str, *path: str | int) -> Iterator[Misfit]:
     """The keys of a part that the protocol would not read."""
-    for mixin, owners in _OWNERS.items():
+    for mixin, owners in OWNERS.items():
         if protocol not in owners and isinstance(part, mixin):
             for name in sorted(part.model_fields_set & mixin.model_fields.keys() - _SHARED):
                 key = to_camel(name)

@@ -99,15 +99,23 @@ class _SpecLoader(StrictYAMLLoader):  # type: ignore[misc]
         pass
 
 
+def _next(loader: Any) -> Any:
+    try:
+        return loader.get_event()
+    except (ValueError, OverflowError, AssertionError):
+        # How the parser takes an escape past Unicode's end, and a version that it does not know.
+        raise _refuse("this escape or %YAML line cannot be read; remove it", loader.get_mark()) from None
+
+
 def _documents(loader: Any) -> Iterator[Any]:
     """The first event of each document. The caller reads the rest of it."""
-    while not isinstance(event := loader.get_event(), events.StreamEndEvent):
+    while not isinstance(event := _next(loader), events.StreamEndEvent):
         if isinstance(event, events.DocumentStartEvent):
-            yield loader.get_event()
+            yield _next(loader)
 
 
 def _children(loader: Any) -> Iterator[Any]:
-    while not isinstance(event := loader.get_event(), events.CollectionEndEvent):
+    while not isinstance(event := _next(loader), events.CollectionEndEvent):
         yield event
 
 
@@ -149,7 +157,7 @@ class _Tree:
         values: dict[str, Node] = {}
         keys: dict[str, Place] = {}
         for event in _children(self.loader):
-            key, value = self.node(event, depth + 1), self.node(self.loader.get_event(), depth + 1)
+            key, value = self.node(event, depth + 1), self.node(_next(self.loader), depth + 1)
             if not isinstance(key.value, str):
                 self.problems.append(Problem("a key must be text; quote a value that starts with { or [", key.place))
             elif not key.style and key.value[0] in "\xa0\u3000":
@@ -210,7 +218,7 @@ class _Foreign:
             value = {}
             for key in _children(self.loader):
                 name = _key(key, value)
-                value[name] = self.value(self.loader.get_event(), depth + 1)
+                value[name] = self.value(_next(self.loader), depth + 1)
         if event.anchor:
             self.anchors[event.anchor] = value, self.count - before
         return value
