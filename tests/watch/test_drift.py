@@ -2,18 +2,18 @@ import random
 
 import pytest
 
-from dsheval.watch.drift import drift
-from dsheval.watch.entries import Mark
-
-PASS, FAIL = Mark(group="", passed=True), Mark(group="", passed=False)
+from dsheval.watch import drift as module
 
 
-def marks(passed, of, group=""):
-    return {f"t{task}": Mark(group=group, passed=task < passed) for task in range(of)}
+def marks(passed, of):
+    return "+" * passed + "-" * (of - passed)
+
+
+def drift(rounds, group=""):
+    return module.drift(rounds, [group] * len(rounds[0]))
 
 
 def test_one_round_has_nothing_to_compare_with():
-    assert drift([]) is None
     assert drift([marks(5, 5)]) is None
 
 
@@ -41,19 +41,19 @@ def test_a_gain_is_no_drop():
 
 
 def test_tasks_of_one_group_count_once():
-    found = drift([marks(30, 30, "one"), marks(0, 30, "one")])
+    found = drift([marks(30, 30), marks(0, 30)], "one")
     assert (found.drop, found.p) == (False, 0.5)
 
 
 def test_tasks_that_an_outage_left_unscored_are_no_loss():
-    found = drift([marks(30, 30), marks(3, 3)])
+    found = drift([marks(30, 30), marks(3, 3) + "?" * 27])
     assert (found.drop, found.before, found.now) == (False, 1, 1)
 
 
 def test_an_unchanged_model_is_rarely_flagged_however_often_one_looks():
     dice, flagged, naive = random.Random(1), 0, 0
     for _ in range(100):
-        rounds = [{f"t{task}": dice.choice((PASS, FAIL)) for task in range(12)} for _ in range(25)]
+        rounds = ["".join(dice.choices("+-", k=12)) for _ in range(25)]
         looks = [drift(rounds[:count]) for count in range(2, 26)]
         flagged += any(look.drop for look in looks)
         naive += any(look.p <= 0.05 for look in looks)

@@ -79,7 +79,7 @@ def test_changes_wind_the_timer_and_stop_a_model_that_is_dropped(user, drive):
         first = watcher.next_round
         await until(lambda: user.studio.hanging)
         watcher.change(Change(models=(Choice(model="draws"),)))
-        assert watcher.next_round == first
+        assert watcher.next_round == pytest.approx(first, abs=1)
         await watcher.idle()
         assert [band["watched"] for band in View(watcher).state("")["bands"]] == [True, False]
         watcher.change(Change(interval_minutes=1))
@@ -110,10 +110,10 @@ def test_a_result_that_cannot_be_saved_is_reported_and_ends_nothing(user, drive)
 
     async def scenario(watcher):
         await watcher.once()
-        assert "File exists" in watcher.problem
+        assert "File exists" in View(watcher).state("")["problem"]
         user.folder.unlink()
         await watcher.once()
-        assert not watcher.problem
+        assert not watcher.problems
 
     assert [drawing.outcome for drawing in drive(scenario)] == ["picture"]
 

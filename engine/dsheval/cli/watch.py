@@ -9,7 +9,7 @@ import click
 from dsheval.cli.consent import require_consent
 from dsheval.cli.options import file_argument, json_option, records_option, yes_option
 from dsheval.cli.output import emit, err, out
-from dsheval.errors import Exit
+from dsheval.errors import Exit, Fault
 from dsheval.text import printable
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--watch", "name", metavar="NAME", help="The Watch, if the file holds more than one.")
 @click.option("--once", is_flag=True, help="Run one round and exit, with 3 if a model faulted.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), help="The board's port. [default: 8765, or any if that is taken]"
+    "--port", type=click.IntRange(0, 65535), help="The board's port; by default 8765, or any if that is taken."
 )
 @click.option("--import", "source", type=_FOLDER, help="Copy a pelican-watch folder in as its own series, and exit.")
 @records_option
@@ -91,8 +91,11 @@ def _once(lineup: "Lineup", history: "History", as_json: bool) -> None:
         _tell(drawing, exam, history, as_json)
         sound.append(drawing.outcome != "error" and not (exam and exam.fault))
 
-    asyncio.run(Watcher(lineup, history, tell).once())
-    if sum(sound) < len(lineup.targets):
+    watcher = Watcher(lineup, history, tell)
+    asyncio.run(watcher.once())
+    if watcher.problems:
+        raise Fault(f"a result could not be recorded: {'; '.join(watcher.problems.values())}")
+    if not all(sound):
         raise SystemExit(Exit.UNDONE)
 
 

@@ -9,21 +9,21 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dsheval.scoring.stats import ALPHA, Observation, p_value, sample_of
-from dsheval.watch.entries import Drift, Mark
+from dsheval.watch.entries import PASSED, UNSCORED, Drift
 
 WINDOW = 10
 
 
-def drift(rounds: Sequence[dict[str, Mark]]) -> Drift | None:
-    """Of the rounds that scored anything, oldest first. A task counts in a pair only if both rounds scored it."""
+def drift(rounds: Sequence[str], groups: Sequence[str]) -> Drift | None:
+    """Takes the marks of each round, oldest first. A task counts in a pair only if both rounds scored it."""
     size, look = min(WINDOW, len(rounds) // 2), len(rounds) - 1
-    changes: Counter[tuple[int, str, str]] = Counter()
+    changes: Counter[tuple[int, str | int]] = Counter()
     pairs = before = 0
-    for index, (old, new) in enumerate(zip(rounds[:size], rounds[len(rounds) - size :], strict=True)):
-        for task in old.keys() & new.keys():
-            group = new[task].group
-            changes[index, group, "" if group else task] += new[task].passed - old[task].passed
-            pairs, before = pairs + 1, before + old[task].passed
+    for index, both in enumerate(zip(rounds[:size], rounds[len(rounds) - size :], strict=True)):
+        for task, (group, old, new) in enumerate(zip(groups, *both, strict=True)):
+            if UNSCORED not in (old, new):
+                changes[index, group or task] += (new == PASSED) - (old == PASSED)
+                pairs, before = pairs + 1, before + (old == PASSED)
     if not pairs:
         return None
     signs = sample_of([Observation((change > 0) - (change < 0)) for change in changes.values()])

@@ -6,6 +6,7 @@ from dsheval.records.base import Record
 from dsheval.records.transcript import Usage
 
 IMPORTED = "imported"
+PASSED, FAILED, UNSCORED = "+", "-", "?"
 
 Outcome = Literal["picture", "no-picture", "error"]
 Cause = Literal["", "malformed", "cut-off", "refusal", "no-svg", "timeout", "provider", "empty", "no-key", "stopped"]
@@ -52,13 +53,6 @@ class Drawing(Record):
         return self.cause in ("timeout", "provider", "empty")
 
 
-class Mark(Record):
-    """One scored task."""
-
-    group: str
-    passed: bool
-
-
 class Drift(Record):
     """The newest rounds of a benchmark against as many of the first."""
 
@@ -77,18 +71,25 @@ class Exam(Record):
     subject: Subject
     benchmark: str
     version: str
-    """A digest of the tasks and their limits. Only exams of one version are compared."""
+    """A digest of the tasks, their limits and the scoring. Only exams of one version are compared."""
     at: float
+    run: str = ""
     batch: int | None = None
-    marks: dict[str, Mark] = {}
-    unscored: int = 0
+    """With `run`, it names the trials in the records."""
+    marks: str = ""
+    """PASSED, FAILED or UNSCORED for each task, in the order of their ids."""
     fault: str = ""
     drift: Drift | None = None
 
     @property
+    def scored(self) -> int:
+        return len(self.marks) - self.marks.count(UNSCORED)
+
+    @property
     def accuracy(self) -> float | None:
-        return sum(mark.passed for mark in self.marks.values()) / len(self.marks) if self.marks else None
+        return self.marks.count(PASSED) / self.scored if self.scored else None
 
     def figures(self) -> dict[str, Any]:
-        shown = self.model_dump(include={"batch", "unscored", "fault", "drift"})
-        return {"name": self.benchmark, "accuracy": self.accuracy, "scored": len(self.marks), **shown}
+        shown = self.model_dump(include={"run", "batch", "fault", "drift"})
+        counts = {"passed": self.marks.count(PASSED), "scored": self.scored, "unscored": self.marks.count(UNSCORED)}
+        return {"name": self.benchmark, "accuracy": self.accuracy, **counts, **shown}

@@ -34,10 +34,10 @@ def text_line(drawing: Drawing, exam: Exam | None, history: History) -> str:
 
 
 def _exam_text(exam: Exam) -> str:
-    passed = sum(mark.passed for mark in exam.marks.values())
-    text = f"{exam.benchmark}: " + (f"{passed} of {len(exam.marks)} passed" if exam.marks else "no task scored")
-    if exam.unscored:
-        text += f", {exam.unscored} not scored"
+    figures = exam.figures()
+    text = f"{exam.benchmark}: " + (f"{figures['passed']} of {exam.scored} passed" if exam.scored else "no task scored")
+    if figures["unscored"]:
+        text += f", {figures['unscored']} not scored"
     if exam.drift and exam.drift.drop:
         text += f"; DROP from {exam.drift.before:.0%} to {exam.drift.now:.0%} (p = {exam.drift.p:.1g})"
     return text + (f"; {exam.fault}" if exam.fault else "")

@@ -21,12 +21,12 @@ class Lineup:
     def __init__(self, project: Project, watch: Watch, folder: Path) -> None:
         self.watch, self._folder = watch, folder
         self.series = hashlib.sha256(watch.prompt.encode()).hexdigest()
+        self.benchmark = _benchmark(project, watch)
         self.warnings = [str(warning) for warning in project.warnings]
         self.keys = Keys(watch.credentials_file or dsh_home() / ".credentials.yaml")
         self.models = {name: project.named(Model, name, by=watch) for name in watch.models}
         self.models |= {d.name: d for d in project.documents if isinstance(d, Model) and d.name not in self.models}
         self.providers = self._offered()
-        self.benchmark = _benchmark(project, watch)
         self.settings = read_settings(folder, watch, self.warnings)
         self._forget_lost_choices()
 

@@ -42,7 +42,7 @@ class View:
             "nextRound": watcher.next_round,
             "done": watcher.done,
             "busy": len(watcher.jobs),
-            "problem": watcher.problem,
+            "problem": "; ".join(watcher.problems.values()),
             "choices": [choice.stated() for choice in lineup.choices],
             "bands": self._bands(series),
         }
@@ -67,7 +67,7 @@ class View:
         drawings = [drawing for drawing in drawings if drawing.outcome != "error" or drawing.outage]
         answered = [drawing for drawing in drawings if drawing.served]
         served = [next(same) for _, same in groupby(answered, key=lambda drawing: drawing.served)]
-        exams = [exam for exam in self._exams(series, subject) if exam.marks]
+        exams = [exam for exam in self._exams(series, subject) if exam.scored]
         return {
             "points": [_point(group) for group in _groups(drawings)],
             "served": [{"at": drawing.at, "name": drawing.served} for drawing in served[-MAX_CHANGES:]],

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Literal, TypeVar
 
 import structlog
@@ -41,15 +42,21 @@ class Watcher:
         self.jobs: dict[str, Job] = {}
         self.done = 0
         """The jobs that have ended since the last round began."""
-        self.next_round: float | None = None
-        self.problem = ""
-        """Why the newest result could not be recorded."""
+        self.problems: dict[str, str] = {}
+        """For each model whose newest result could not be recorded, the reason."""
         self.changed = asyncio.Event()
         """Set, and replaced, whenever there is something new to show."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
         self._places = {phase: asyncio.Semaphore(lineup.watch.concurrency) for phase in ("drawing", "benchmark")}
         history.refresh()
+        if lineup.benchmark:
+            import_module("dsheval.watch.exams")  # Later, its imports would add to the time of a request in flight.
+
+    @property
+    def next_round(self) -> int | None:
+        """Worked out afresh, as the timer stands still while a laptop sleeps."""
+        return round(time.time() + self._timer.when() - asyncio.get_running_loop().time()) if self._timer else None
 
     def start(self) -> None:
         if self.lineup.watch.run_on_start and not self.lineup.paused:
@@ -106,7 +113,6 @@ class Watcher:
         if self._timer:
             self._timer.cancel()
         seconds = self.lineup.interval_minutes * 60
-        self.next_round = None if self.lineup.paused else time.time() + seconds
         self._timer = None if self.lineup.paused else asyncio.get_running_loop().call_later(seconds, self._tick)
 
     def _tick(self) -> None:
@@ -119,18 +125,19 @@ class Watcher:
         return (drawings[-1].seconds or 0) if drawings else 0
 
     async def _run(self, job: Job) -> None:
+        subject = job.target.subject
         try:
             drawing = await self._drawing(job)
             exam = None
             if self.lineup.benchmark and drawing.cause not in ("no-key", "provider", "stopped"):
                 exam = await self._exam(job, self.lineup.benchmark)
-            self.problem = ""
+            self.problems.pop(subject.id, None)
             self._tell(drawing, exam)
         except Exception as error:  # a full disk, say, must not end the schedule
-            self.problem = one_line(f"{job.target.subject.name}: {error}", 400)
-            structlog.get_logger().exception("a result of the watch was not recorded", problem=self.problem)
+            self.problems[subject.id] = one_line(f"{subject.name}: {error}", 400)
+            structlog.get_logger().exception("a result of the watch was not recorded", model=subject.name)
         finally:
-            del self.jobs[job.target.subject.id]
+            del self.jobs[subject.id]
             self.done += 1
             self.announce()
 

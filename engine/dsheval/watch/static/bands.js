@@ -43,14 +43,14 @@ async function loadTrends(box, series, id) {
 function describe(band, state) {
   const { last, job, exam } = band;
   const drift = exam?.drift?.drop && exam.drift;
-  const shares = drift && { ...drift, before: percent(drift.before), now: percent(drift.now), p: drift.p.toPrecision(1) };
+  const p = drift && (drift.p < 0.001 ? "<\u00a00.001" : `=\u00a0${drift.p.toFixed(3)}`);
+  const shares = drift && { ...drift, before: percent(drift.before), now: percent(drift.now), p };
   return [
     el("h2", band.name),
     el("small", band.model === band.name ? band.provider : `${band.model} · ${band.provider}`),
     el(
       "div.tags",
-      job && el("span.tag.busy", say(job.phase)),
-      last ? el(`span.tag.${toneOf(last)}`, outcomeOf(last)) : !job && el("span.tag", say("notRun")),
+      job ? el("span.tag.busy", say(job.phase)) : lastTag(last),
       drift && el("span.tag.failed", say("drop")),
       !band.watched && state.series === state.current && el("span.tag", say("unwatched")),
     ),
@@ -61,6 +61,8 @@ function describe(band, state) {
     last && el("dl.figures", ...figures(band)),
   ];
 }
+
+const lastTag = (last) => (last ? el(`span.tag.${toneOf(last)}`, outcomeOf(last)) : el("span.tag", say("notRun")));
 
 function waiting(since, limit) {
   const bar = Object.assign(el("progress"), { max: limit, value: 0, ariaLabel: say("waited") });

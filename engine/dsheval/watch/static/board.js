@@ -2,7 +2,7 @@
 import { showBands, tickBands } from "./bands.js";
 import { byId, el, fact, notice, outdated, post } from "./parts.js";
 import { openSettings } from "./settings.js";
-import { clock, moment, say } from "./words.js";
+import { clock, count, moment, say } from "./words.js";
 
 let state, events;
 let ahead = 0; // The server's clock less this one's, as the board may be seen through a tunnel.
@@ -45,9 +45,10 @@ function showFacts() {
   byId("facts").replaceChildren(
     fact(say("next"), state.paused ? el("span.tag.warn", say("paused")) : el("span.countdown")),
     fact(say("interval"), say("minutes", { count: state.intervalMinutes })),
-    fact(say("models"), say("atATime", { count: state.choices.length, most: Math.min(state.concurrency, state.choices.length) })),
+    fact(say("models"), count(state.choices.length)),
+    fact(say("atATime"), count(state.concurrency)),
     fact(say("limit"), clock(state.timeoutSeconds)),
-    fact(say("kept"), say("answers", { count: state.maxImages })),
+    fact(say("kept"), count(state.maxImages)),
   );
 }
 

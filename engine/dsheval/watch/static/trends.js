@@ -2,7 +2,7 @@
 import { el } from "./parts.js";
 import { count, moment, say } from "./words.js";
 
-const OUTCOMES = { pictures: "--good", declined: "--series-1", cutOff: "--accent", outages: "--bad" };
+const OUTCOMES = { pictures: "--drawn", declined: "--declined", cutOff: "--accent", outages: "--bad" };
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 
 export function clearTrends(box) {
@@ -26,28 +26,29 @@ export function showTrends(box, { points, exams, served, finishes }) {
   }
   if (exams.length) {
     const accuracy = line(exams.map((exam) => exam.accuracy * 100));
-    accuracy.pointBackgroundColor = accuracy.pointBorderColor = exams.map((exam) => colour(exam.drop ? "--bad" : "--accent"));
-    accuracy.pointRadius = exams.map((exam, index) => (exam.drop ? 2.5 : accuracy.pointRadius[index]));
+    const tones = exams.map((exam) => colour(exam.drop ? "--bad" : "--accent"));
+    accuracy.pointBackgroundColor = accuracy.pointBorderColor = tones;
+    accuracy.segment = { borderColor: ({ p1DataIndex }) => tones[p1DataIndex] };
     plot(box, "accuracy", exams, "line", [accuracy], { max: 100 });
   }
   box.append(el("p", ...legend(points), ...notes(served, finishes)));
 }
 
 function line(data) {
-  const alone = (index) => data[index - 1] == null && data[index + 1] == null;
-  const pointRadius = data.map((_, index) => (data.length <= 24 || alone(index) ? 1.5 : 0));
-  return { data, pointRadius, borderWidth: 1.5, borderColor: colour("--accent"), backgroundColor: colour("--accent"), clip: false };
+  const pointRadius = data.filter((value) => value !== null).length <= 24 ? 1.5 : 0;
+  const tone = colour("--accent");
+  return { data, pointRadius, spanGaps: true, borderWidth: 1.5, borderColor: tone, backgroundColor: tone, clip: false };
 }
 
 function plot(box, title, points, type, datasets, y = {}) {
   const canvas = Object.assign(el("canvas"), { role: "img", ariaLabel: say(title) });
   const labels = points.map((point) => moment(point.at));
-  const span = el(type === "bar" ? "div.span.flush" : "div.span", el("span", labels[0]), el("span", labels.at(-1)));
+  const span = el("div.span", el("span", labels[0]), el("span", labels.at(-1)));
   box.append(el("figure", el("figcaption", say(title)), el("div.plot", canvas), span));
   const ticks = { color: colour("--muted"), font: { size: 10 }, maxTicksLimit: 3, format: { notation: "compact" } };
   const label = ({ dataset, dataIndex, formattedValue }) =>
     dataset.counts ? `${dataset.label}: ${dataset.counts[dataIndex]}` : formattedValue;
-  const afterFit = (axis) => (axis.width = type === "bar" ? 0 : 38);
+  const afterFit = (axis) => (axis.width = type === "bar" ? 0 : 32);
   new Chart(canvas, {
     type,
     data: { labels, datasets },
