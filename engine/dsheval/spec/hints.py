@@ -1,8 +1,10 @@
 """The likely fix for a word that is not known."""
 
+import os
 import re
 from collections.abc import Collection, Iterable
 from itertools import islice
+from pathlib import Path
 from unicodedata import normalize
 
 from dsheval.text import one_line
@@ -32,3 +34,13 @@ def unknown(what: str, word: str, known: Collection[str]) -> str:
     if near := nearest(word, known):
         return f"{start}; did you mean `{near}`?"
     return f"{start}; use one of: {listed(known)}" if known else start
+
+
+def missing_path(text: str, folder: Path) -> str:
+    written = Path(text.replace("\\", "/"))
+    try:
+        near = nearest(written.name, os.listdir(folder / written.parent))  # noqa: PTH208 (only names are needed)
+    except (OSError, ValueError):
+        near = None
+    fix = f"did you mean `{written.parent / near}`?" if near else f"paths start from the spec's folder, {folder}"
+    return f"`{one_line(text)}` does not exist; {fix}"

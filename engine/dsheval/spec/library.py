@@ -12,7 +12,7 @@ from dsheval.errors import BadInput, Place, Problem
 from dsheval.spec.base import Document, repeats
 from dsheval.spec.benchmark import Benchmark
 from dsheval.spec.files import read_text
-from dsheval.spec.hints import listed, nearest, unknown
+from dsheval.spec.hints import listed, missing_path, nearest, unknown
 from dsheval.spec.kinds import KINDS, kind_named, shipped_files
 from dsheval.spec.limits import MOST_INCLUDES, MOST_PROBLEMS, MOST_SPEC_BYTES
 from dsheval.spec.model import Model
@@ -171,7 +171,7 @@ class Library:
             try:
                 path = (file.path.parent / item.value).resolve(strict=True)
             except (OSError, RuntimeError, ValueError):
-                message = f"`{item.value}` does not exist; paths start from the spec's folder"
+                message = missing_path(item.value, file.path.parent)
             else:
                 # Each file is read once, so files may include one another.
                 self._included += path not in self.files

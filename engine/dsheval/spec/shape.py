@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from dsheval.errors import Problem
 from dsheval.spec.base import NAME, VARIABLE, Misfit
-from dsheval.spec.hints import listed, nearest, unknown
+from dsheval.spec.hints import listed, missing_path, nearest, unknown
 from dsheval.spec.limits import MOST_PROBLEMS
 from dsheval.spec.syntax import mistyped
 from dsheval.spec.yaml import Key, Node
@@ -107,11 +107,15 @@ def describe(details: ErrorDetails) -> str:
 
 @cache
 def _keys(cls: type[BaseModel]) -> dict[str, Any]:
-    return {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
+    """Its own keys come before those of its mixins, which is the more useful order in a message."""
+    fields = sorted(cls.model_fields.items(), key=lambda item: item[0] not in cls.__annotations__)
+    return {field.alias or name: field.annotation for name, field in fields}
 
 
 def _inner_keys(annotation: Any) -> dict[str, Any]:
     part = _members(annotation)[0]
+    if _form(part) is list:
+        part = _members(get_args(part)[0])[0]
     return _keys(part) if isinstance(part, type) and issubclass(part, BaseModel) else {}
 
 
@@ -140,14 +144,14 @@ class _Shaper:
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
-        self.not_parts: dict[int, str] = {}  # why a node is not the mapping that is wanted there
+        self.hints: dict[int, str] = {}  # for nodes that do not have the form that is wanted
 
     def problem(self, details: ErrorDetails, root: Node) -> Problem:
         cause = details.get("ctx", {}).get("error")
         node = root.at(*details["loc"], *(cause.path if isinstance(cause, Misfit) else ()))
         if details["loc"][-1:] == ("[key]",):
             return Problem(describe(details), root.at(*details["loc"][:-2]).keys.get(details["input"], node.place))
-        special = self.not_parts.get(id(node)) if details["type"] == "model_type" else None
+        special = self.hints.get(id(node)) if details["type"] in ("model_type", "string_type") else None
         return Problem(special or describe(details), node.place)
 
     def shape(self, annotation: Any, node: Node) -> Any:
@@ -162,8 +166,9 @@ class _Shaper:
         if isinstance(wanted, type) and issubclass(wanted, BaseModel):
             if isinstance(value, dict):
                 return self.part(wanted, node, value)
-            slip = mistyped(value) if isinstance(value, str) else None
-            self.not_parts[id(node)] = slip or f"write `key: value` here, with keys from: {listed(_keys(wanted))}"
+            self.hints[id(node)] = _not_a_part(wanted, value if isinstance(value, str) else "")
+        elif isinstance(value, dict) and form is str and "name" in value:
+            self.hints[id(node)] = "give only a name here, and define it in a document of its own, after a `---` line"
         if isinstance(value, dict):
             inner = get_args(wanted)[-1] if form is dict and get_args(wanted) else str
             return {key: self.shape(inner, child) for key, child in value.items()}
@@ -211,9 +216,18 @@ class _Shaper:
         if not text.strip():
             self.problems.append(Problem("the path is empty; write `.` for the spec's own folder", node.place))
         elif not os.path.exists(path):  # noqa: PTH110 (never raises)
-            message = f"`{one_line(text)}` does not exist; paths start from the spec's folder, so it means {path}"
-            self.problems.append(Problem(message, node.place))
+            self.problems.append(Problem(missing_path(text, node.place.file.parent), node.place))
         return path
+
+
+def _not_a_part(cls: type[BaseModel], text: str) -> str:
+    keys = _keys(cls)
+    for key, annotation in keys.items():
+        if text in get_args(_members(annotation)[0]):
+            return f"write `{key}: {text}`"
+    if "steps" in keys and text.lower().endswith((".csv", ".tsv", ".jsonl")):
+        return "name a file of tasks with `tasksFrom`, not `tasks`"
+    return mistyped(text) or f"write `key: value` here, with keys from: {listed(keys)}"
 
 
 def _left_out(annotation: Any, node: Node) -> bool:

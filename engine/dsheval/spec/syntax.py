@@ -42,6 +42,8 @@ def mistyped(line: str) -> str | None:
     """The slip in a line that was meant as `key: value`, if it shows one."""
     if _WIDE_INDENT.match(line):
         return WIDE_SPACES
+    if re.fullmatch(r"--|-{4,}|[—–]+", line.rstrip()):
+        return "documents are separated by exactly three hyphens, `---`"
     if found := _UNSPACED.match(line):
         if found["mark"] == "：":
             return "the colon after the key is a full-width ：; write `: `"

@@ -47,7 +47,12 @@ class Step(Part):
 
     @model_validator(mode="after")
     def _one_action(self) -> Self:
-        if (self.say, self.ask, self.barrier).count(None) != 2:
+        actions = 3 - (self.say, self.ask, self.barrier).count(None)
+        if not actions and self.expect is not None:
+            raise ValueError("`expect` needs an `ask` with text in the same step; put no `- ` before `expect`")
+        if not actions:
+            raise ValueError("this step is empty; give `say`, `ask` or `barrier` a value")
+        if actions > 1:
             raise ValueError("a step has exactly one of `say`, `ask` and `barrier`; start each step with its own `- `")
         if self.expect is not None and self.ask is None:
             raise Misfit("`expect` belongs to an `ask`; only the reply to an `ask` is checked", "expect")

@@ -41,7 +41,7 @@ def task_misfits(task: Task, protocol: str) -> Iterator[Misfit]:
     for index, step in enumerate(task.steps):
         yield from foreign_keys(step.expect, protocol, "steps", index, "expect")
         if step.ask and not (step.expect and step.expect.stated()):
-            message = "this `ask` has no check; add `expect:` with answers, all, none, abstain, regex or judge"
+            message = "this `ask` has no check, or an empty one; under `expect:`, fill in `answers` or another check"
             yield Misfit(message, "steps", index, "ask")
         for key, message in _out_of_place(task.steps, index, protocol):
             yield Misfit(message, "steps", index, key)
