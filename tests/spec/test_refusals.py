@@ -135,6 +135,7 @@ PLUGINS = [
     (PLUGIN + "env: {A: «b}\nrequiredEnv: A\n", "keep one"),
     (PLUGIN + "packages: [«other::python]\n", "conda-forge alone"),
     (PLUGIN + "allowScripts: [«'*']\n", "name each package"),
+    (PLUGIN + "allowScripts: a\nskipScripts: «a\n", "keep one"),
     (PLUGIN + "patches: [«nothing-like-it]\n", "unknown Patch"),
     *(
         (PLUGIN + f"reference:\n  save:\n    tool: t\n    args: «{args}\n", "JSON object")
@@ -164,6 +165,7 @@ RUNS = [
     (run("plugins: [«{name: p, npm: p@1.0.0}]"), "document of its own"),
     (run("include: «Spec.yml"), "did you mean `spec.yaml`?"),
     (run("«----") + PLUGIN, "three hyphens"),
+    (LOCAL + "kind: Watch\nname: w\nmodels: m\nbenchmark: «first-facts\nbudget: {tokens: 9}", "`protocol: chat`"),
     (run("tasks: [«tt]"), "unknown task `tt`"),
     (run("tasks: «[]"), "selects no task"),
     (run("tracks: [«default]"), "no default track"),

@@ -8,6 +8,7 @@ from pathlib import Path
 from dsheval.errors import BadInput, Place, Problem
 from dsheval.paths import SPECS
 from dsheval.spec.base import Document
+from dsheval.spec.benchmark import Benchmark
 from dsheval.spec.hints import nearest
 from dsheval.spec.kinds import kind_named, shipped_files
 from dsheval.spec.library import Library, SpecFile
@@ -16,6 +17,7 @@ from dsheval.spec.plugin import Plugin
 from dsheval.spec.project import D, Project, refuse
 from dsheval.spec.run import Run
 from dsheval.spec.run_rules import against_gates, shared_keys
+from dsheval.spec.watch import Watch
 
 __all__ = ["DEFAULT_FILE", "Project", "all_shipped", "load", "locate", "shipped"]
 
@@ -54,9 +56,12 @@ def _links(project: Project, document: Document) -> Iterator[Problem]:
     """What is wrong between a document and those that it names."""
     for kind, name, path in document.names():
         try:
-            project.named(kind_named(kind), name, by=document, at=path)
+            named = project.named(kind_named(kind), name, by=document, at=path)
         except BadInput as error:
             yield from error.problems
+            continue
+        if isinstance(document, Watch) and isinstance(named, Benchmark) and named.protocol != "chat":
+            yield Problem("a Watch takes only a benchmark with `protocol: chat`", project.place(document, *path))
     if isinstance(document, Plugin):
         yield from project.problems(document, shared_keys(document, project.library.models()))
     written = project.written(document)

@@ -72,6 +72,8 @@ class Plugin(Document, WebPlugin):
     """The tracks that it runs on; all of the Run's if empty."""
     allow_scripts: tuple[Text, ...] = ()
     """The packages whose build scripts may run, offline, in the sandbox."""
+    skip_scripts: tuple[Text, ...] = ()
+    """The packages that are installed without their build scripts."""
     packages: tuple[Text, ...] = ()
     """Further conda-forge packages for its root file system."""
     allow_host_version: bool = False
@@ -93,9 +95,12 @@ class Plugin(Document, WebPlugin):
             if re.search(r"[:/\[]", package):
                 message = "packages come from conda-forge alone; give a name and a version, as in `python 3.12.*`"
                 yield Misfit(message, "packages", index)
-        for index, package in enumerate(self.allow_scripts):
-            if "*" in package:
-                yield Misfit("name each package whose scripts may run, with no *", "allowScripts", index)
+        for key, packages in ("allowScripts", self.allow_scripts), ("skipScripts", self.skip_scripts):
+            for index, package in enumerate(packages):
+                if "*" in package:
+                    yield Misfit("name each package, with no *", key, index)
+                elif key == "skipScripts" and package in self.allow_scripts:
+                    yield Misfit(f"`{package}` is in both `allowScripts` and `skipScripts`; keep one", key, index)
 
 
 class Patch(Document):

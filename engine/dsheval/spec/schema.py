@@ -49,7 +49,7 @@ class _AsWritten(GenerateJsonSchema):
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         found = super().model_schema(schema)
-        cls = schema["cls"]
+        cls: type[BaseModel] = schema["cls"]
         for name, text in descriptions(cls).items():
             if field := cls.model_fields.get(name):
                 found["properties"][field.alias or name]["description"] = text

@@ -3,8 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from dsheval.errors import BadInput, Problem
-from dsheval.spec.benchmark import Benchmark
+from dsheval.errors import BadInput
 from dsheval.spec.model import Model
 from dsheval.spec.project import Project
 from dsheval.spec.run import Run
@@ -103,8 +102,4 @@ class Lineup:
 def _benchmark(project: Project, watch: Watch) -> Setup | None:
     if watch.benchmark is None:
         return None
-    if project.named(Benchmark, watch.benchmark, by=watch).protocol != "chat":
-        raise BadInput(
-            Problem("a Watch takes only a benchmark with `protocol: chat`", project.place(watch, "benchmark"))
-        )
     return project.setup_of(Run(name=watch.name, benchmark=watch.benchmark, model=watch.models[0], budget=watch.budget))
