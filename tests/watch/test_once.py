@@ -1,12 +1,11 @@
 import hashlib
 from pathlib import Path
 
+from dsheval.gateway.conversation import Reply
 from dsheval.spec.watch import PROMPT
 
 
 def test_the_minimal_watch_sends_one_bare_request(user, model_server):
-    from dsheval.gateway.conversation import Reply
-
     server = model_server(lambda _: Reply("<svg><g/></svg>"))
     user.spec.write_text(
         f"kind: Model\nname: local\nbaseUrl: {server.url}\nmodel: some-model\napiKeyEnv: LOCAL_KEY\n---\n"
@@ -50,3 +49,12 @@ def test_without_consent_the_keys_and_hosts_are_shown_and_nothing_is_sent(user):
     ran = user.once(code=2, DSHEVAL_EXECUTE="")
     assert f"{user.studio.url} gets the key STUDIO_KEY from the environment, for draws." in ran.stderr
     assert not user.studio.requests and not user.records.exists()
+
+
+def test_an_anthropic_model_with_a_placeholder_key_draws_an_unchanged_picture(user, model_server):
+    server = model_server(lambda _: Reply('<svg><g fill="none"/></svg>'))
+    user.write("draws")
+    user.spec.write_text(user.spec.read_text().replace(user.studio.url, f"{server.url}\napi: anthropic"))
+    (line,) = user.once(STUDIO_KEY="none").lines
+    assert '<g fill="none"/>' in Path(line["file"]).read_text()
+    assert server.requests[0].path == "/v1/messages"
