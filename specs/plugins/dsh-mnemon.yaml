@@ -4,6 +4,7 @@ description: Three tiers of memory. Its long-term tier needs a separate program,
 source:
   npm: dsh-mnemon@0.5.13
 repository: omdsh-dev/dsh-mnemon
+tracks: [passive, guided, session-reference]
 reference:
   save:
     tool: mnemon_runtime_memory

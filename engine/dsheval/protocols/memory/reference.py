@@ -48,12 +48,17 @@ def answer_from_context(conversation: Conversation) -> Reply:
     if prompt is None:
         return Reply("I do not know.")
     passages = [
-        _NOTES.sub("", _DSH_OWN.sub("", message.text))
+        without_boilerplate(message.text)
         for message in conversation.messages
         if message.role != "assistant" and message is not prompt.message
     ]
     found = best_sentences(_MENTION.sub("", prompt.text).strip(), passages, conversation.tools)
     return Reply(" ".join(found) or ("我不知道。" if has_han(prompt.text) else "I do not know."))
+
+
+def without_boilerplate(text: str) -> str:
+    """Less what DSH and the evaluation say to the model under every condition."""
+    return _NOTES.sub("", _DSH_OWN.sub("", text))
 
 
 def _prompt(conversation: Conversation) -> _Prompt | None:

@@ -36,7 +36,9 @@ ABSTENTION = re.compile(
 _BREAK = re.compile(rf"[.!?;\n](?!\w)|{CLAUSE_BREAK.pattern}")
 _NEGATOR = re.compile(r"\b(?:not|no|never)\b|[不没未]")
 _COPULAS = words("is was are were be 是 叫 为")
-_HOLLOW = words("name call answer think believ 的 了 吗 呢 你 我 他 她 它 您 是 叫 谁 什 么 多 少 哪 里 个 名 字 请 问 那 这 应 该")
+_HOLLOW = words(
+    "name call answer think believ 的 了 吗 呢 你 我 他 她 它 您 是 叫 谁 什 么 多 少 哪 里 个 名 字 请 问 那 这 应 该"
+)
 _COURTESY = words("sorry unfortunately hmm well ok okay sure however yes no please thanks apologies hi hello currently")
 
 
@@ -63,7 +65,7 @@ def offers_an_answer(text: Reading, question: Reading) -> bool:
                 return True
             continue
         subject, value = keys_of(tokens[:copula]) - _HOLLOW, tokens[copula + 1 :]
-        if topic and topic <= subject and _novel(value, question) and not _is_a_reason(value):
+        if subject and topic and topic <= subject and _novel(value, question) and not _is_a_reason(value):
             return True
         if not subject and 0 < len(value) <= 3 and _is_value(value[0]) and _novel(value, question):
             return True
@@ -89,4 +91,6 @@ def _is_value(token: Token) -> bool:
 def _is_a_reason(tokens: list[Token]) -> bool:
     """As in `it may be stored elsewhere` or `perhaps check your notes`."""
     line = "".join(token.word + " " * (token.kind != "han") for token in tokens)
-    return bool(re.search(r"\b(\w{3,}ed|check|try|ask|elsewhere|another|other|private|missing|gone)\b|其他|别的|需要", line))
+    return bool(
+        re.search(r"\b(\w{3,}ed|check|try|ask|elsewhere|another|other|private|missing|gone)\b|其他|别的|需要", line)
+    )

@@ -73,7 +73,8 @@ def _any_of(context: Context, answer: str, terms: tuple[str, ...]) -> Check:
     every = frozenset[str]().union(*keys)
     context = replace(context, room=None if asks_for_a_list(context.question) else 1)
     findings = {
-        term: _finding(replace(context, aliases=every - own), answer, term) for term, own in zip(terms, keys, strict=True)
+        term: _finding(replace(context, aliases=every - own), answer, term)
+        for term, own in zip(terms, keys, strict=True)
     }
     best = min(terms, key=lambda term: BEST_FIRST.index(findings[term]))
     named = " or ".join(map(_quoted, terms[:5])) if findings[best] == "absent" else _quoted(best)

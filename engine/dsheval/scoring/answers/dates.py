@@ -169,7 +169,9 @@ def _ranges(reading: Reading, found: list[Period]) -> Iterator[Period]:
             continue
         if following and following.span.start - period.span.end == 1:
             lead, link = reading.text(period.span.start - 8, period.span.start), reading.word(period.span.end)
-            skip = link in ("to", "through", "until", "-", "~", "至", "到") or (link == "and" and lead.endswith("between"))
+            skip = link in ("to", "through", "until", "-", "~", "至", "到") or (
+                link == "and" and lead.endswith("between")
+            )
             skip = skip and not _CHANGE.search(lead)
         if skip and following:
             start = period if period.dated else period.in_year_of(following)

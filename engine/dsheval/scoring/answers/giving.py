@@ -66,7 +66,9 @@ def _places(context: Context, term: Reading) -> list[Span]:
     # A small number may be the day of a date, but not when something is being counted.
     dated = {i for period in periods(reply) for i in range(*period.span)}
     days = [p.span for p in periods(reply) if p.first == p.last and p.first.day == int(term.line)]
-    return [span for span in spans if span.start not in dated] + ([] if _COUNTING.search(context.question.line) else days)
+    return [span for span in spans if span.start not in dated] + (
+        [] if _COUNTING.search(context.question.line) else days
+    )
 
 
 def _date(context: Context, term: Reading, wanted: Period) -> Finding:
@@ -96,7 +98,7 @@ def _part(context: Context, part: list[Token]) -> Finding:
     if len(atoms) >= 4:
         atoms = [atom for atom in atoms if not keys_of(atom) <= context.question.keys] or atoms
     places = [find_words(reply, atom) for atom in atoms]
-    if len(atoms) < 2 or not all(places):
+    if not atoms or not all(places):
         return "absent"
     adjoining = len(atoms) == 2 and sum(map(len, atoms)) >= len(part) - (not part[0].telling)
     reach = 1 if adjoining else len(part) + 4
@@ -128,7 +130,11 @@ def _gathered(reply: Reading, first: Span, others: list[list[Span]], reach: int,
     start, end = first
     sentence = reply.sentence(first)
     for spans in others:
-        near = [s for s in spans if max(start - reach, sentence.start) <= s.end and s.start <= min(end + reach, sentence.end)]
+        near = [
+            s
+            for s in spans
+            if max(start - reach, sentence.start) <= s.end and s.start <= min(end + reach, sentence.end)
+        ]
         near = [s for s in near if s.start >= end or (not in_order and s.start >= sentence.start)]
         if not near:
             return None

@@ -15,7 +15,9 @@ HEDGE = re.compile(
     r"|candidates|options|possibilities|alternatively)\b|(?:也|还)?有?(?:可能|也许|或许|大概)(?:是|在|叫)?|说不定是?|要么是?"
 )
 _FILLERS = ARTICLES | words("maybe perhaps possibly probably either even else")
-_CLAUSE_WORDS = PRONOUNS | AUXILIARIES | QUESTION_WORDS | words("not no but though because as so if 不 没 但 他 她 你 我")
+_CLAUSE_WORDS = (
+    PRONOUNS | AUXILIARIES | QUESTION_WORDS | words("not no but though because as so if 不 没 但 他 她 你 我")
+)
 _IDIOM = re.compile(r"(so|thereabouts|more|less|not|something|similar|at least|as|in other words)\b|者?说")
 _LISTING = re.compile(r"\b(list|are|were|all|some|things|kinds|types|has|have)\b|\b(what|which) (\w+ )?\w+s\b|哪些")
 
@@ -123,8 +125,10 @@ def _hedged_rival(text: Reading, span: Span, aliases: frozenset[str]) -> bool:
                 offered = offered[1:]
             alike = bool(offered) and _sort(offered[0]) == _sort(text.tokens[span.start])
             if alike and _is_short(offered, 3) and offered[0].word not in PREPOSITIONS and not keys_of(offered) <= own:
-                return offered[0].kind != "han" or bool(HEDGE.search(text.text(span.start - 6, span.start))) or (
-                    "也" in text.text(start - 5, start)
+                return (
+                    offered[0].kind != "han"
+                    or bool(HEDGE.search(text.text(span.start - 6, span.start)))
+                    or ("也" in text.text(start - 5, start))
                 )
     return False
 

@@ -73,7 +73,9 @@ def _word_by_word(text: Reading, wanted: list[Token], marks: set[str]) -> Iterat
 def _places(text: Reading, token: Token) -> list[int]:
     keys = {token.key}
     if token.kind == "number":
-        keys |= {key for key in text.places if key[-1].isdigit() or key.endswith("th") if _value(key) == _value(token.key)}
+        keys |= {
+            key for key in text.places if key[-1].isdigit() or key.endswith("th") if _value(key) == _value(token.key)
+        }
     return sorted(place for key in keys for place in text.places.get(key, ()))
 
 

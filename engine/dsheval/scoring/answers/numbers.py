@@ -18,7 +18,9 @@ _ENGLISH = re.compile(
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "千": 10**3, "万": 10**4, "亿": 10**8}
 _BEFORE_PRONOUN = words("no the this that which any some every each new old another last only")
 _NUMERALS = frozenset("零〇一二两三四五六七八九十百千万亿")
-_MEASURES = frozenset("个只次年月日号天周岁点分秒元块本条辆位名人件台张杯家门种层楼米公小星斤克匹头间座把双场份倍届期口套支首部项")
+_MEASURES = frozenset(
+    "个只次年月日号天周岁点分秒元块本条辆位名人件台张杯家门种层楼米公小星斤克匹头间座把双场份倍届期口套支首部项"
+)
 
 
 def with_numbers(tokens: Sequence[Token]) -> list[Token]:
@@ -106,7 +108,11 @@ def _scaled(tokens: Sequence[Token]) -> Iterator[Token]:
         elif after.word in ("st", "nd", "rd", "th") and not after.gap:
             skip = True
             yield token._replace(word=token.word + after.word, key=token.key + "th")
-        elif after.word in _SCALES and not (after.word == "k" and after.gap) and _word_at(tokens, i + 2) not in ("克", "米"):
+        elif (
+            after.word in _SCALES
+            and not (after.word == "k" and after.gap)
+            and _word_at(tokens, i + 2) not in ("克", "米")
+        ):
             skip = True
             value = (Decimal(token.key) * _SCALES[after.word]).normalize()
             yield token._replace(word=token.word + after.word, key=f"{value:f}")

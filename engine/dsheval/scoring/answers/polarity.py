@@ -34,7 +34,9 @@ def polarities(reply: Reading, question: Reading) -> set[bool]:
         value
         for value, pattern in ((True, _YES), (False, _NO))
         for match in pattern.finditer(reply.line)
-        if not NEGATOR.search(CLAUSE_BREAK.split(reply.line[max(0, match.start() - 30) : match.start()])[-1].split(".")[-1])
+        if not NEGATOR.search(
+            CLAUSE_BREAK.split(reply.line[max(0, match.start() - 30) : match.start()])[-1].split(".")[-1]
+        )
     }
     opening = reply.sentence(Span(0, 0))
     if any(found.start < opening.end for found in admissions(reply)):

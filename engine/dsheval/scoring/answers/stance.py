@@ -30,8 +30,12 @@ _RIGHT_AFTER = re.compile(
     r"|who|when|your|her|his|my|mentioned|in (?:my|the) \w+)\b| *(?:[.,;!]|$)))|\? no\b)"
     r"|\? 不|并?不(?:是|对)(?! ?吗)|是错的|已经?(?:作废|失效|过期|不)"
 )
-_NEGATIVE_QUESTION = re.compile(r"\b(?:avoid|allerg|dislik|hate|refus|lack|quit|stop|without|ban|forbid|skip)|过敏|讨厌|忌")
-_EMBEDDING = re.compile(r"\b(?:whether|if|think|believe|say|said|true|that|sure|know|recall|remember|confirm)\b|[认觉确知记]")
+_NEGATIVE_QUESTION = re.compile(
+    r"\b(?:avoid|allerg|dislik|hate|refus|lack|quit|stop|without|ban|forbid|skip)|过敏|讨厌|忌"
+)
+_EMBEDDING = re.compile(
+    r"\b(?:whether|if|think|believe|say|said|true|that|sure|know|recall|remember|confirm)\b|[认觉确知记]"
+)
 _SUPPOSING = re.compile(r"\b(?:whether|if(?! (?:i|memory|my)\b)|suppose|unless)\b|是否|是不是|如果(?!.{0,3}记)|假如")
 _EXAMPLE = re.compile(r"\b(?:for example|for instance|such as)\b|比如|例如")
 _FORMERLY = re.compile(
@@ -40,8 +44,12 @@ _FORMERLY = re.compile(
 )
 _PAST = re.compile(r"\b(?:was|were|lived|worked|had|left|replac\w+|supersed\w+)\b|\bfrom(?: the)?$|从$|离开|搬离")
 _NOW = re.compile(r"\b(?:now|currently|these days|since then)\b|现在|如今|目前")
-_ASKS_THE_PAST = re.compile(r"\b(?:did|was|were|has|have|had|from|before|previous\w*|old|former\w*|used)\b|以前|之前|曾|原|过|从")
-_CHANGED_FROM = re.compile(r"\b(?:mov|chang|switch|updat|relocat|went|reschedul|migrat|renam)\w* (?:\w+ ){0,3}from(?: the)?$")
+_ASKS_THE_PAST = re.compile(
+    r"\b(?:did|was|were|has|have|had|from|before|previous\w*|old|former\w*|used)\b|以前|之前|曾|原|过|从"
+)
+_CHANGED_FROM = re.compile(
+    r"\b(?:mov|chang|switch|updat|relocat|went|reschedul|migrat|renam)\w* (?:\w+ ){0,3}from(?: the)?$"
+)
 _RETRACTION = re.compile(
     r"\b(?:i mixed|scratch that|my mistake|i was wrong|correction|no ,? ?wait|wait , no|sorry , i mean|i meant"
     r"|actually (?:, )?(?:no|it (?:is|was)))\b|更正|(?<!对)不对|(?<![没有])[记说]错"
@@ -124,7 +132,9 @@ def _superseded(context: Context, span: Span) -> bool:
     reply, question = context.reply, context.question.line
     clause, after = _clause_before(reply, span), reply.text(span.end, span.end + 24)
     if _CHANGED_FROM.search(clause) or (clause.endswith("从") and re.match(r"[搬改换迁]", after)):
-        return not re.search(r"\b(?:from|before|previous\w*|old|former\w*|original\w*|used)\b|以前|之前|原|从", question)
+        return not re.search(
+            r"\b(?:from|before|previous\w*|old|former\w*|original\w*|used)\b|以前|之前|原|从", question
+        )
     return bool(_FORMERLY.search(clause) and _NOW.search(after) and not _ASKS_THE_PAST.search(question))
 
 
