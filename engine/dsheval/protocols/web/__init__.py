@@ -1,0 +1,1 @@
+"""The search and research protocols, and what they share."""
