@@ -1,5 +1,6 @@
 """The `dsheval` command. Each subcommand is imported only when it runs, so that starting stays quick."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -65,6 +66,8 @@ def main() -> None:
         _fail(str(error), Exit.UNDONE)
     except Exception as error:
         _fail(_describe_bug(error), Exit.UNDONE)
+    finally:
+        gc.freeze()  # Spares the interpreter's last collection, which is long after a large Run.
 
 
 def _fail(message: str, code: Exit) -> None:

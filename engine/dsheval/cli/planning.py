@@ -1,4 +1,4 @@
-"""Loading a Run, and telling its plan. `plan` and `apply` share this, so that neither accepts what the other refuses."""
+"""Loading a Run, and telling its plan. `plan` and `apply` share this, so both refuse the same things."""
 
 import json
 from collections import Counter

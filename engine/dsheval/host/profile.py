@@ -19,7 +19,7 @@ HOME = "/home/dsh"
 PROFILES = f"{HOME}/.dsh/profiles"
 _NAME = "eval"
 _CACHES = "/var/cache/dsh"
-_BRIDGE = Path(__file__).with_name("bridge.mjs")
+_KIT = "/opt/kit"
 _ENVIRONMENT = {
     "HOME": HOME,
     "DSH_HOME": f"{HOME}/.dsh",
@@ -47,6 +47,7 @@ class Runtime:
     dsh: Path
     version: str
     modules: Path | None = None  # the plugins' node_modules
+    kit: Path | None = None  # see host/kit.py
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Profile:
     arguments: tuple[str, ...] = ()  # for the app
     mounts: tuple[Mount, ...] = ()
     keep_orphans: bool = False
+    fills_kit: bool = False
     workspace: int = 1  # where the process starts
 
 
@@ -82,26 +84,33 @@ def is_dsh_own(name: str) -> bool:
 
 def box_for(runtime: Runtime, profile: Profile, state: Path, scratch: Path) -> Box:
     """`state` holds `home` and `ws`, and outlives the boot. `scratch` is an empty folder that does not."""
-    folder = scratch / "profiles" / _NAME
+    folder, inside = scratch / "profiles" / _NAME, f"{PROFILES}/{_NAME}"
     for path in (folder, scratch / "caches", state / "home", state / "ws"):
         path.mkdir(parents=True, exist_ok=True)
-    patches = _write(folder, runtime.version, profile)
+    files = profile_files(runtime.version, profile)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
     mounts = [
         Mount(runtime.dsh, "/opt/dsh"),
         Mount(state / "home", HOME, writable=True),
         Mount(state / "ws", "/ws", writable=True),
         Mount(scratch / "profiles", PROFILES, writable=True),
         Mount(scratch / "caches", _CACHES, writable=True),
-        *([Mount(runtime.modules, f"{PROFILES}/{_NAME}/node_modules")] if runtime.modules else []),
-        *profile.mounts,
+        *([Mount(runtime.modules, f"{inside}/node_modules")] if runtime.modules else []),
     ]
-    layers = (word for name in patches for word in ("--patch", f"{PROFILES}/{_NAME}/{name}"))
-    command = (f"/opt/dsh/{_executable(runtime.dsh)}", "--profile", _NAME, *layers, *profile.arguments)
     mode = "danger-full-access" if has_shell(profile.preset) else "workspace-write"
     env = {**profile.env, **_ENVIRONMENT, "DSH_PERMISSION_MODE": mode}
-    return Box(
-        runtime.root, command, env, tuple(mounts), workspace(profile.workspace), keep_orphans=profile.keep_orphans
-    )
+    if runtime.kit:
+        mounts.append(Mount(runtime.kit, _KIT, writable=profile.fills_kit))
+        env |= {"NODE_OPTIONS": f"--require={inside}/preload.cjs", "DSHEVAL_KIT": _KIT}
+        if profile.fills_kit:
+            env |= {"DSHEVAL_FILL_KIT": "1", "PKG_NATIVE_CACHE_PATH": f"{_KIT}/native"}
+        else:
+            mounts.append(Mount(runtime.kit / "modules", f"{PROFILES}/node_modules"))
+    layers = (word for name in files if name.startswith("layer-") for word in ("--patch", f"{inside}/{name}"))
+    command = (f"/opt/dsh/{_executable(runtime.dsh)}", "--profile", _NAME, *layers, *profile.arguments)
+    cwd = workspace(profile.workspace)
+    return Box(runtime.root, command, env, (*mounts, *profile.mounts), cwd, keep_orphans=profile.keep_orphans)
 
 
 def make_workspaces(state: Path, count: int) -> None:
@@ -110,7 +119,7 @@ def make_workspaces(state: Path, count: int) -> None:
             (state / workspace(number).lstrip("/")).mkdir(parents=True)
 
 
-def _write(folder: Path, version: str, profile: Profile) -> list[str]:
+def profile_files(version: str, profile: Profile) -> dict[str, str]:
     bundles = ["@deepseek-ai/dsh-base", f"@deepseek-ai/dsh-{profile.app}-app", *profile.bundles]
     manifest = {
         "name": f"dsh-profile-{_NAME}",
@@ -124,13 +133,11 @@ def _write(folder: Path, version: str, profile: Profile) -> list[str]:
     files = patches | {
         "package.json": json.dumps(manifest),
         "cordis.patch.yml": json.dumps(preset_rows(profile.preset)),
-        "bridge.mjs": _BRIDGE.read_text(encoding="utf-8"),
+        **{name: Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("bridge.mjs", "preload.cjs")},
     }
     if profile.exempt:
         files["compatibility.json"] = json.dumps({package: [npm_version(version)] for package in profile.exempt})
-    for name, text in files.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    return list(patches)
+    return files
 
 
 def npm_version(version: str) -> str:

@@ -3,22 +3,14 @@
 import difflib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from dsheval.errors import Fault
 from dsheval.host.dsh import Dsh, RowState, cause_in
+from dsheval.host.kit import Stock
 from dsheval.host.patches import Layering, lost_settings
 from dsheval.text import one_line
 
 _SKIPPED = re.compile(r"skipping profile bundle.*(?:\n.+)?")
-
-
-@dataclass(frozen=True)
-class Stock:
-    """The Host as it boots with no plugin and none of the spec's patches."""
-
-    rows: dict[str, RowState]
-    tools: frozenset[str]
 
 
 def prove(dsh: Dsh, stock: Stock, patched: Layering, plugin: str | None) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def ordering(steps: Sequence[Step]) -> "networkx.DiGraph":
     order.add_nodes_from(step.key for step in steps)
     order.add_edges_from((need, step.key) for step in steps for need in step.needs if need in order)
     phases = sorted({step.phase for step in steps if step.phase is not None})
-    following = dict(zip(phases, phases[1:], strict=False))
+    following = dict(pairwise(phases))
     for step in steps:
         if step.phase in following:
             order.add_edge(step.key, following[step.phase])

@@ -1,6 +1,5 @@
 """Manual mode: a person plays the tasks in their own DSH, and dsheval scores the answers."""
 
-import io
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -18,6 +17,8 @@ from dsheval.spec.files import read_text
 from dsheval.spec.hints import unknown
 from dsheval.spec.setup import BASELINE, Setup
 from dsheval.spec.task import Task
+
+MAX_BYTES = 64 << 20
 
 
 class Answer(BaseModel):
@@ -44,7 +45,7 @@ def tasks_of(setup: Setup) -> dict[str, Task]:
 def score_answers(setup: Setup, file: Path) -> list[Row]:
     """By the rules alone. Nothing is recorded, as nobody can tell how the answers came about."""
     tasks, rows, problems = tasks_of(setup), [], []
-    for number, line in enumerate(io.StringIO(read_text(file), newline=None), 1):
+    for number, line in enumerate(read_text(file, MAX_BYTES).split("\n"), 1):
         try:
             if line.strip():
                 rows.append(_score(setup, tasks, Answer.model_validate_json(line)))

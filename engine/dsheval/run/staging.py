@@ -4,16 +4,18 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dsheval.errors import Fault
 from dsheval.gateway.gate import Gate
 from dsheval.host.dsh import Declined, Died, Dsh, boot
+from dsheval.host.kit import Stock, kit_for
 from dsheval.host.patches import layering
 from dsheval.host.preset import Preset
 from dsheval.host.profile import Profile, Runtime, make_workspaces
-from dsheval.host.proof import Stock, lost_defaults, prove
+from dsheval.host.proof import lost_defaults, prove
 from dsheval.host.rows import OWN_TOOLS
 from dsheval.plan.inputs import needs_of
 from dsheval.plan.work import Admit
@@ -21,7 +23,7 @@ from dsheval.records.transcript import Admission
 from dsheval.run.job import Job, cores, in_background, variable
 from dsheval.scratch import scratch_folder
 from dsheval.sources.cache import Cache
-from dsheval.sources.wants import Want, plugin_of
+from dsheval.sources.wants import Want, plugin_of, root_of
 from dsheval.spec.setup import Condition
 from dsheval_sandbox import Sandbox
 
@@ -63,7 +65,7 @@ class Staging:
         return {name: variable(name, f"the plugin {condition.name}", self._environment) for name in names}
 
     async def admit(self, work: Admit, gate: Gate) -> Admission:
-        stock = await self._stock(work.preset)
+        _, stock = await self._runtime(work)
         if not (work.condition.plugin or work.condition.patches):
             return Admission()
         with scratch_folder() as state:
@@ -82,7 +84,7 @@ class Staging:
         self, work: Admit, state: Path, gate: Gate, workspace: int = 1, env: Mapping[str, str] | None = None
     ) -> AsyncIterator[Live]:
         condition, clock = work.condition, asyncio.get_running_loop().time
-        runtime, stock = await self._runtime(condition), await self._stock(work.preset)
+        runtime, stock = await self._runtime(work)
         profile = self._profile(condition, work.preset)
         profile = replace(profile, hidden=stock.tools, workspace=workspace, env={**profile.env, **(env or {})})
         async with AsyncExitStack() as stack:
@@ -92,24 +94,13 @@ class Staging:
             rows = prove(dsh, stock, self._layerings[condition.name], condition.name if condition.plugin else None)
             yield Live(dsh, rows, stock, clock() - began)
 
-    async def _stock(self, preset: Preset) -> Stock:
-        plain = replace(preset, plugin_tools=None)
-        return await self._once(plain, lambda: self._survey(plain))
-
-    async def _survey(self, preset: Preset) -> Stock:
-        runtime = await self._runtime(self._job.setup.conditions[0])
-        with scratch_folder() as state:
-            make_workspaces(state, 1)
-            async with self._boots, boot(self._sandbox, runtime, self._bare(preset), state) as dsh:
-                try:
-                    tools = await dsh.tools()
-                except (Died, Declined) as failure:
-                    raise Fault(f"DSH failed with no plugin: {failure}") from None
-        return Stock({row.id: row for row in dsh.booted_rows}, frozenset(tool.name for tool in tools))
-
-    async def _runtime(self, condition: Condition) -> Runtime:
-        root, dsh, *modules = [await self.tree(want) for want in needs_of(self._job.setup, condition)]
-        return Runtime(root, dsh, self._job.setup.host.version, *modules)
+    async def _runtime(self, work: Admit) -> tuple[Runtime, Stock]:
+        setup = self._job.setup
+        root, dsh, *modules = [await self.tree(want) for want in needs_of(setup, work.condition)]
+        plain = Runtime(await self.tree(root_of(None)), dsh, setup.host.version)
+        make = partial(kit_for, self._cache, self._sandbox, plain, self._bare(work.preset))
+        kit, stock = await self._once(replace(work.preset, plugin_tools=None), lambda: in_background(make))
+        return Runtime(root, dsh, setup.host.version, modules[0] if modules else None, kit), stock
 
     def _bare(self, preset: Preset) -> Profile:
         model = self._job.setup.model
