@@ -89,6 +89,10 @@ class Ledger(Record):
     def tokens(self) -> int:
         return self.asking.input + self.asking.output + self.seeding.input + self.seeding.output
 
+    @property
+    def seconds(self) -> float:
+        return self.asking.seconds + self.seeding.seconds
+
     def each(self, total: float) -> float | None:
         return total / self.trials if self.trials else None
 
@@ -111,6 +115,8 @@ class Arm(Record):
     flags: dict[str, int] = {}
     faults: dict[str, int] = {}
     """The commonest reasons of its errors. They are private."""
+    retried: int = 0
+    """Faulted attempts, over all its trials."""
     ledger: Ledger
     rank: int | None = None
     """Its place by the Benchmark's keys; a full tie shares one."""
@@ -120,6 +126,10 @@ class Arm(Record):
     """Its value for each ranking key."""
     unranked: Words | None = None
     """Why a plugin has no rank."""
+
+    @property
+    def breaches(self) -> int:
+        return sum(count for cause, count in self.causes.items() if cause.startswith("limit-"))
 
 
 class Sensitivity(Record):
@@ -180,6 +190,9 @@ class Summary(Record):
     @property
     def invalid(self) -> bool:
         return any(track.doubts for track in self.tracks)
+
+    def arm(self, track: str, label: str) -> Arm:
+        return next(arm for found in self.tracks if found.track == track for arm in found.arms if arm.label == label)
 
     @property
     def shared_notes(self) -> list[Words]:

@@ -9,7 +9,7 @@ from dsheval.errors import BadInput, Place, Problem
 _INPUTS = (".yaml", ".yml", ".lock", ".sqlite", ".sqlite-wal", ".sqlite-shm")
 
 
-def write_out(path: Path | None, text: str) -> None:
+def write_out(path: Path | None, text: str, *, mode: int = 0o666) -> None:
     """Replace the file whole or not at all, and make its folder. No path, or `-`, is the standard output."""
     data = text.encode(errors="backslashreplace")
     if path is None or str(path) == "-":
@@ -21,15 +21,16 @@ def write_out(path: Path | None, text: str) -> None:
         if path.exists() and not path.is_file():
             path.write_bytes(data)  # a pipe or a device must not be replaced
         else:
-            replace(path.resolve(), data)
+            replace(path.resolve(), data, mode)
     except OSError as error:
         raise BadInput(Problem(f"cannot be written: {error.strerror}", Place(path))) from error
 
 
-def replace(path: Path, data: bytes) -> None:
+def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f".dsheval-{os.getpid()}.part")
     try:
+        part.touch(mode)
         part.write_bytes(data)
         part.replace(path)
     finally:

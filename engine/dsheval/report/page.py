@@ -14,7 +14,6 @@ from dsheval.report.figures import Words
 from dsheval.text import printable
 
 ASSETS = Path(__file__).with_name("assets")
-STYLESHEET = "style.css"
 SHELL = "shell.js"
 """The theme and language switches."""
 CHARTS = "vendor/chart.min.js"
@@ -60,4 +59,5 @@ def _environment(folder: Path) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(t=wording.words, w=wording, asset=asset)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -1,15 +1,13 @@
 """A summary for a terminal of 80 columns."""
 
-from collections.abc import Iterator, Mapping
-
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from dsheval.report import wording
-from dsheval.report.figures import Arm, Summary, TrackSummary
-from dsheval.report.wording import NOTHING, gain, number, percent
+from dsheval.report.figures import Summary, TrackSummary
+from dsheval.report.wording import NOTHING, number
 from dsheval.text import printable
 
 _STYLES = {"better": "green", "worse": "red", "passed": "green", "failed": "red", "inconclusive": "yellow"}
@@ -21,7 +19,7 @@ def render(summary: Summary) -> RenderableType:
     for track in summary.tracks:
         heading = wording.term("track", track.track).en
         parts += [Text(), _text(heading, "bold"), _table(track, summary.protocol in ("search", "research"))]
-        parts.append(_list([(arm.label, line) for arm in track.arms if (line := "; ".join(_remarks(arm, summary)))]))
+        parts.append(_list([(a.label, line) for a in track.arms if (line := wording.remarks(a, summary.currency))]))
         parts.append(_list([("!", doubt) for doubt in track.doubts], "red"))
         parts.append(_list([("·", note.en) for note in track.notes if note not in shared], "dim"))
     parts += [Text(), _list([("·", note.en) for note in (*shared, *summary.notes)], "dim")]
@@ -44,7 +42,7 @@ def _table(track: TrackSummary, outcomes: bool) -> Table:
         table.add_column(heading, justify="right", no_wrap=True)
     for arm in track.arms:
         accuracy, test, record = arm.tally.accuracy, arm.against_baseline, arm.outcomes
-        gap = f"{gain(test.difference.value)} ({wording.gain_range(test.difference).en})" if test else ""
+        gap = wording.difference(test.difference) if test else ""
         last = number(arm.ledger.each(arm.ledger.tokens))
         if outcomes:
             last = f"{record.wins}-{record.ties}-{record.losses}" if record else ""
@@ -52,37 +50,13 @@ def _table(track: TrackSummary, outcomes: bool) -> Table:
             wording.band(arm),
             _text(arm.label),
             f"{arm.tally.passed}/{arm.tally.scored}" if accuracy else NOTHING,
-            f"{percent(accuracy.value)} ({wording.rate_range(accuracy)})" if accuracy else "no score",
+            wording.rate(accuracy),
             _text(f"{gap}*", _STYLES[test.verdict]) if test and test.verdict != "unclear" else gap,
             last,
         )
     if any(arm.against_baseline and arm.against_baseline.verdict != "unclear" for arm in track.arms):
         table.caption, table.caption_justify = "* differs from C0, allowing for the number of comparisons", "left"
     return table
-
-
-def _remarks(arm: Arm, summary: Summary) -> Iterator[str]:
-    if not arm.tally.scored:
-        yield wording.passes(arm.tally).en
-    if unscored := wording.unscored(arm.tally, arm.apart).en:
-        yield unscored
-    if arm.tally.partial:
-        yield f"{arm.tally.partial} partial"
-    for name, tally in (*arm.brackets.items(), ("apart", arm.apart)):
-        if tally and tally.scored:
-            yield f"{name} {wording.passes(tally).en}"
-    if arm.causes and arm.role != "baseline":
-        yield f"misses: {_counts(arm.causes)}"
-    if arm.flags:
-        yield f"flags: {_counts(arm.flags)}"
-    if arm.ledger.trials and arm.ledger.asking_money is not None:
-        yield f"cost {wording.figure(arm.ledger.asking_money + (arm.ledger.seeding_money or 0))} {summary.currency}"
-    if arm.faults:
-        yield f"fault: {next(iter(arm.faults))}"
-
-
-def _counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count} {code}" for code, count in counts.items())
 
 
 def _list(items: list[tuple[str, str]], style: str = "") -> Table:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +18,8 @@ _PLURAL = re.compile(r"\[([^|\]]*)\|([^|\]]*)\]")
 
 @cache
 def phrases() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text(encoding="utf-8"))
+    files = sorted(Path(__file__).with_name("phrases").glob("*.toml"))
+    return {key: pair for file in files for key, pair in tomllib.loads(file.read_text(encoding="utf-8")).items()}
 
 
 def words(key: str, **values: object) -> Words:
@@ -80,6 +81,18 @@ def gain_range(difference: Estimate) -> Words:
     return words("range", low=gain(difference.low), high=gain(difference.high))
 
 
+def rate(accuracy: Estimate | None) -> str:
+    return f"{percent(accuracy.value)} ({rate_range(accuracy)})" if accuracy else "no score"
+
+
+def difference(gap: Estimate) -> str:
+    return f"{gain(gap.value)} ({gain_range(gap).en})"
+
+
+def p_text(p: float | None) -> str:
+    return NOTHING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def band(arm: Arm) -> str:
     return "–".join(map(str, dict.fromkeys(arm.band))) if arm.band else ""
 
@@ -95,3 +108,38 @@ def unscored(*tallies: Tally | None) -> Words:
     kinds = ("errors", "unjudged", "undone")
     counts = {kind: sum(getattr(tally, kind) for tally in tallies if tally) for kind in kinds}
     return joined(words(f"count-{kind}", count=count) for kind, count in counts.items() if count)
+
+
+def remarks(arm: Arm, currency: str | None) -> str:
+    """What a narrow table has no room for, in English."""
+    return "; ".join(filter(None, _remarks(arm, currency)))
+
+
+def _remarks(arm: Arm, currency: str | None) -> Iterator[str]:
+    yield "" if arm.tally.scored else passes(arm.tally).en
+    yield unscored(arm.tally, arm.apart).en
+    yield f"{arm.tally.partial} partial" if arm.tally.partial else ""
+    for name, tally in (*arm.brackets.items(), ("apart", arm.apart)):
+        if tally and tally.scored:
+            yield f"{name} {passes(tally).en}"
+    for name, counts in (("misses", arm.causes if arm.role != "baseline" else {}), ("flags", arm.flags)):
+        if counts:
+            yield f"{name}: " + ", ".join(f"{count} {code}" for code, count in counts.items())
+    if arm.ledger.trials and arm.ledger.asking_money is not None:
+        yield f"cost {figure(arm.ledger.asking_money + (arm.ledger.seeding_money or 0))} {currency}"
+    if arm.faults:
+        yield f"fault: {next(iter(arm.faults))}"
+
+
+def key_name(key: RankKey) -> Words:
+    name = term("metric", key.metric)
+    if key.categories:
+        name = words("key-of", name=name, categories=", ".join(key.categories))
+    hurdles = {"key-at-least": key.at_least, "key-at-most": key.at_most}
+    ends = [words(phrase, bound=figure(bound)) for phrase, bound in hurdles.items() if bound is not None]
+    return joined([name, *(ends or [words(f"key-{key.prefer}")])], ", ", "，")
+
+
+def column(arms: Iterable[Arm], field: str, key: str) -> list[object]:
+    """One entry of a mapping, such as a category's tally, from each arm."""
+    return [getattr(arm, field).get(key) for arm in arms]

@@ -13,14 +13,18 @@ class RankKey(Part):
 
     metric: Text
     """A verdict (`pass`, `partial`, `fail`) or an outcome against C0 (`win`, `tie`, `loss`), each 1 or 0 for a trial;
-    `accuracy`, which is the mean of `pass`; `seconds` or `tokens` of the question; or a metric of the protocol."""
+    `accuracy`, the mean of `pass`; `net-wins`, wins less losses; `scored`, the share of trials that are not unjudged;
+    `seconds` or `tokens` of the question; or a metric of the protocol."""
     take: Literal["total", "mean"] | None = None
     """How trials are combined. If absent, verdicts and outcomes are counted and the rest are averaged."""
     prefer: Literal["high", "low"] = "high"
+    """Which end of the scale is better."""
     categories: tuple[Text, ...] = ()
     """Only the tasks of these categories; if empty, all that are not reported apart."""
     at_most: float | None = None
     """Makes the key a hurdle: conditions within it come first, and are equal."""
+    at_least: float | None = None
+    """A hurdle from below."""
     tolerance: NonNegativeFloat = 1e-9
     """Values no further apart are equal."""
     step: PositiveFloat | None = None

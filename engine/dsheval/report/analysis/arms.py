@@ -92,6 +92,7 @@ def describe(trials: Trials, baseline: Trials | None, prices: Prices | None) -> 
         causes=dict(Counter(row.cause for row in trials.played if row.cause and row.verdict != "pass").most_common()),
         flags=dict(Counter(flag for row in trials.played for flag in row.flags).most_common()),
         faults=dict(faults.most_common(FAULTS_SHOWN)),
+        retried=sum(row.attempts - 1 for row in trials.rows),
         ledger=_ledger(trials, baseline, prices),
     )
 

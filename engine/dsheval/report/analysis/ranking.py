@@ -13,7 +13,7 @@ from dsheval.report.figures import Sensitivity
 from dsheval.spec.ranking import RankKey
 
 Values = tuple[float | None, ...]
-_OUTCOMES = frozenset(("win", "tie", "loss"))
+_OUTCOMES = {"win": {"win": 1}, "tie": {"tie": 1}, "loss": {"loss": 1}, "net-wins": {"win": 1, "loss": -1}}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ def _mark(key: RankKey, row: Row, versus: Versus) -> float | None:
     if metric in SCORED:
         return row.verdict == metric if row.verdict in SCORED else None
     if metric in _OUTCOMES:
-        return outcome == metric if (outcome := versus(row)) else None
+        return _OUTCOMES[metric].get(outcome, 0) if (outcome := versus(row)) else None
+    if metric == "scored":
+        return row.verdict in SCORED
     if metric in row.metrics:
         value = row.metrics[metric]
         return value if value is not None and math.isfinite(value) else None
@@ -57,7 +59,7 @@ def _mark(key: RankKey, row: Row, versus: Versus) -> float | None:
 
 
 def _combine(key: RankKey, total: float, count: int) -> float | None:
-    if key.take == "total" or (key.take is None and key.metric in SCORED | _OUTCOMES):
+    if key.take == "total" or (key.take is None and (key.metric in SCORED or key.metric in _OUTCOMES)):
         return total
     return total / count if count else None
 
@@ -77,8 +79,12 @@ def order(keys: Sequence[RankKey], values: Mapping[str, Values]) -> dict[str, in
 def _cost(key: RankKey, value: float | None) -> float:
     if value is None:
         return math.inf
-    if key.at_most is not None:
-        return math.inf if value > key.at_most + key.tolerance else 0
+    if key.at_most is not None and value > key.at_most + key.tolerance:
+        return math.inf
+    if key.at_least is not None and value < key.at_least - key.tolerance:
+        return math.inf
+    if key.at_most is not None or key.at_least is not None:
+        return 0
     return value if key.prefer == "low" else -value
 
 
