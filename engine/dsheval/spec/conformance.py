@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
-from dsheval.spec.base import Document, Name, Part, Text, Variable
+from dsheval.spec.base import Document, Misfit, Name, Part, Text, Variable
 
 CheckName = Literal[
     "identity",
@@ -33,7 +33,7 @@ CheckName = Literal[
 ]
 App = Literal["sdk", "web"]
 PLACEHOLDER = re.compile(r"\$\{(\w+)\}")
-GIVEN = frozenset({"session", "sessionSha256", "secret"})
+GIVEN = frozenset({"session", "secret"})
 _ACTIONS = ("call", "rpc", "sees", "hides", "close", "restart")
 
 
@@ -41,7 +41,7 @@ def _json(text: str) -> str:
     try:
         json.dumps(json.loads(text), allow_nan=False)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"this is not JSON ({error}); quote it, as in '{{\"text\": \"hello\"}}'") from None
+        raise ValueError(f'this is not JSON ({error}); quote it, as in \'{{"text": "hello"}}\'') from None
     return text
 
 
@@ -61,6 +61,7 @@ class Outcome(Part):
     """What a call must give. By default that is anything but an error."""
 
     error: bool = False
+    """Whether it must be an error."""
     contains: tuple[Text, ...] = ()
     """Each must occur in the result."""
     lacks: tuple[Text, ...] = ()
@@ -83,13 +84,16 @@ class Step(Part):
 
     session: Name = "a"
     """The session in which it happens, which is opened on first use."""
+    activated: bool = True
+    """If false on a session's first step, the `activate` steps are not run in it."""
     call: Text | None = None
     """A tool, called through DSH's registry with no model."""
     rpc: Annotated[str, StringConstraints(pattern=r"^[\w$.-]+(/[\w$.-]+)*$")] | None = None
     """A method of the web app, as in `/api/METHOD`."""
     args: Json = "{}"
-    """The arguments or the payload. In its strings, `${name}` is a kept value, `session` or `secret`."""
+    """The arguments or the payload. Its strings may hold `${session}`, `${secret}` and kept values."""
     expect: Outcome = Outcome.model_construct()
+    """What the call must give."""
     keep: dict[Variable, Text] = {}
     """Names for parts of the result's value, each by a dotted path such as `tabs.0.id`; `.` is all of it."""
     sees: tuple[Text, ...] = ()
@@ -123,11 +127,11 @@ class Step(Part):
 
 def _in_order(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     known, closed = set(GIVEN), set[str]()
-    for number, step in enumerate(steps, 1):
+    for number, step in enumerate(steps):
         if unknown := sorted(step.placeholders() - known):
-            raise ValueError(f"step {number} uses ${{{unknown[0]}}}, which no earlier step keeps")
+            raise Misfit(f"no earlier step keeps ${{{unknown[0]}}}", number)
         if not step.restart and (name := step.close or step.session) in closed:
-            raise ValueError(f"step {number} uses session {name}, which an earlier step closed")
+            raise Misfit(f"an earlier step closed session {name}", number)
         known |= step.keep.keys()
         closed = set() if step.restart else closed | {step.close or ""}
     return steps
@@ -147,7 +151,9 @@ class Package(Part):
     """What the tarball must hold."""
 
     name: Text | None = None
+    """Its npm name."""
     version: Text | None = None
+    """Its exact version."""
     files: tuple[Relative, ...] = ()
     """Every file that is packed, and no other."""
     sha256: Sha256 | None = None
@@ -170,12 +176,14 @@ class Build(Part):
     outputs: tuple[Relative, ...] = ()
     """Files and folders that are removed first, and that must come out as they were packed."""
     seconds: PositiveFloat = 600
+    """How long one command may take."""
 
 
 class Tools(Part):
     """The exact names of the plugin's own tools. A list that is left out is not compared."""
 
     global_: Annotated[tuple[Text, ...] | None, Field(alias="global")] = None
+    """Outside any session."""
     session: tuple[Text, ...] | None = None
     """In a new session."""
     activated: tuple[Text, ...] | None = None
@@ -199,6 +207,7 @@ class Coexistence(Part):
 
 class Bounds(Part):
     max_result_bytes: PositiveInt = 1_000_000
+    """The most that one call may return."""
     steps: Annotated[Steps, Field(min_length=1)]
     """Calls that ask for much output, or that type `${secret}`, which must not reach the disk."""
 
@@ -206,22 +215,31 @@ class Bounds(Part):
 class Conformance(Document):
     kind: Literal["Conformance"] = "Conformance"
     plugin: Name
+    """The Plugin whose source is the release."""
     hosts: tuple[Name, ...] = ()
     """The Hosts on which it must work. If empty, every shipped Host that it declares."""
     app: App | None = None
     """The DSH app to load it in. If left out, the web app is used where the plugin or a step needs it."""
     package: Package = Package.model_construct()
+    """What the tarball must hold."""
     build: Build | None = None
+    """How the work tree is built."""
     tools: Tools = Tools.model_construct()
+    """The tools that it must have."""
     workspace: Path | None = None
     """A folder of fixture files that is copied to the sessions' workspace."""
     activate: SessionSteps = ()
     """Steps that switch the plugin on in a session. They run in each session when it is first used."""
     calls: Steps = ()
+    """Direct calls, with the results that they must give."""
     coexistence: Coexistence | None = None
+    """A rival to load beside it."""
     isolation: Steps = ()
+    """Steps in two or more sessions, which show what is shared and what is private."""
     persistence: Steps = ()
+    """Steps around a `restart`, which show what is kept."""
     bounds: Bounds | None = None
+    """The cap on its results, and calls that type a secret."""
     trial: Name | None = None
     """A Run in which an agent uses the plugin on a Benchmark."""
     call_seconds: PositiveFloat = 30
@@ -232,14 +250,22 @@ class Conformance(Document):
     @model_validator(mode="after")
     def _can_prove(self) -> Self:
         if self.isolation and len({step.session for step in self.isolation if not (step.close or step.restart)}) < 2:
-            raise ValueError("`isolation` needs steps in two sessions; add one with `session: b`")
+            raise Misfit("`isolation` needs steps in two sessions; add one with `session: b`", "isolation")
         if self.persistence and not any(step.restart for step in self.persistence[:-1]):
-            raise ValueError("`persistence` needs a `restart` step, and a step after it")
+            raise Misfit("`persistence` needs a `restart` step, and a step after it", "persistence")
         if self.tools.activated is not None and not self.activate:
-            raise ValueError("`tools.activated` needs `activate` steps; without any, use `tools.session`")
+            raise Misfit("this needs `activate` steps; without any, use `session`", "tools", "activated")
         if self.app == "sdk" and any(step.rpc for step in self.steps()):
-            raise ValueError("an `rpc` step needs the web app; remove `app: sdk`")
+            raise Misfit("an `rpc` step needs the web app; remove `app: sdk`", "app")
         return self
+
+    def names(self) -> Iterator[tuple[str, str, tuple[str | int, ...]]]:
+        yield "Plugin", self.plugin, ("plugin",)
+        yield from (("Host", name, ("hosts", number)) for number, name in enumerate(self.hosts))
+        if self.coexistence:
+            yield "Plugin", self.coexistence.rival, ("coexistence", "rival")
+        if self.trial:
+            yield "Run", self.trial, ("trial",)
 
     def steps(self) -> Iterator[Step]:
         yield from (*self.activate, *self.calls, *self.isolation, *self.persistence)
