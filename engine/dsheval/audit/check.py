@@ -150,6 +150,6 @@ def _component(want: Want, entry: Entry, package: Package, native: tuple[str, ..
         needs=tuple(versions.get(need, need) for need in package.needs),
         diffs=package.diffs,
         scripts=package.scripts,
-        scripts_allowed=package.name in entry.allowed,
+        on_scripts=entry.on_scripts(package.name),
         native=native,
     )

@@ -22,7 +22,7 @@ class Component(Record):
     needs: tuple[str, ...] = ()
     diffs: tuple[str, ...] = ()
     scripts: dict[str, str] = {}
-    scripts_allowed: bool = False
+    on_scripts: Literal["allowed", "skipped", "not allowed"] = "not allowed"
     native: tuple[str, ...] = ()
     vulnerabilities: tuple[str, ...] | None = None
     """None unless OSV was asked about it and answered."""

@@ -26,10 +26,16 @@ def damaged_downloads(entry: Entry, cache: Cache) -> Iterator[str]:
 
 
 def damaged_tree(entry: Entry, cache: Cache) -> Iterator[str]:
-    tree = cache.tree_of(entry)
+    yield from _damaged(cache.tree_of(entry), "the installed tree")
+    if entry.role == "host":
+        for kit in filter(Path.is_dir, sorted(cache.trees.glob("kit-*"))):
+            yield from _damaged(kit, "a start-up kit of DSH")
+
+
+def _damaged(tree: Path, what: str) -> Iterator[str]:
     if seals.file_of(tree).exists() and (changes := seals.damage(tree, rehash=True)):
         more = f", and {len(changes) - _LISTED} more" if len(changes) > _LISTED else ""
-        yield f"in the installed tree ({tree}), {', '.join(changes[:_LISTED])}{more}. {MEND}"
+        yield f"in {what} ({tree}), {', '.join(changes[:_LISTED])}{more}. {MEND}"
 
 
 def unlike_its_download(package: Package, files: Files, tree: Path) -> Iterator[str]:

@@ -64,14 +64,9 @@ def _listed(source: Finding) -> Iterator[tuple[str, list[str]]]:
     if diffs := [f"{package.name}: {diff}" for package in packages for diff in package.diffs]:
         yield "Diffs", diffs
     if source.bundles:
-        allowed = {True: "allowed", False: "NOT ALLOWED"}
         yield (
             "Install scripts",
-            [
-                f"{p.id} {event} ({allowed[p.scripts_allowed]}): {command}"
-                for p in packages
-                for event, command in p.scripts.items()
-            ],
+            [f"{p.id} {event} ({p.on_scripts}): {command}" for p in packages for event, command in p.scripts.items()],
         )
         yield "Native binaries", [f"{package.name}/{name}" for package in packages for name in package.native]
         yield from _rows(source.bundles)

@@ -20,9 +20,11 @@ def command(days: int, everything: bool, dry_run: bool, as_json: bool) -> None:
 
     depot = Depot()
     found = collect.find(depot, 0 if everything else days)
-    kept = collect.size_of(depot.folder) - (freed := sum(garbage.size for garbage in found))
-    for garbage in () if dry_run else found:
-        collect.remove(depot, garbage)
+    before = collect.size_of(depot.folder)
+    if not dry_run:
+        collect.remove(depot, found)
+    kept = before - sum(garbage.size for garbage in found) if dry_run else collect.size_of(depot.folder)
+    freed = max(before - kept, 0)
     if as_json:
         items = [{"path": str(garbage.path), "reason": garbage.reason, "bytes": garbage.size} for garbage in found]
         emit({"cache": str(depot.folder), "dryRun": dry_run, "freed": freed, "kept": kept, "removed": items})

@@ -37,14 +37,17 @@ def _candidates(depot: Depot, cutoff: float) -> Iterator[tuple[Path, str]]:
             yield file, "unused"
         elif not file.is_file() or digests.hex_of(file, algorithm) != value:
             yield file, "damaged"
-    for folder in filter(Path.is_dir, depot.folder.glob("scratch/*")):
-        if depot.is_abandoned(folder):
-            yield folder, "left over"
     if (indexes := depot.folder / "indexes").is_dir() and indexes.stat().st_mtime <= cutoff:
         yield indexes, "unused"
 
 
-def remove(depot: Depot, garbage: Garbage) -> None:
+def remove(depot: Depot, found: list[Garbage]) -> None:
+    with depot.scratch():  # Taking one sweeps those of killed processes.
+        for garbage in found:
+            _remove(depot, garbage)
+
+
+def _remove(depot: Depot, garbage: Garbage) -> None:
     with depot.turn(garbage.path.name):
         if garbage.path.parent == depot.trees:
             if garbage.reason == "left over" and seals.file_of(garbage.path).exists():

@@ -1,15 +1,14 @@
 """The cache folder: downloads named by their digest, and sealed trees that were built from them."""
 
-import fcntl
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from dsheval.errors import BadInput, Fault, Mismatch
 from dsheval.paths import cache_dir
+from dsheval.scratch import scratch_folder
 from dsheval.sources import digests, progress, seals
 from dsheval_sandbox import remove_tree
 
@@ -40,22 +39,9 @@ class Depot:
 
         return FileLock(self.subfolder("turns") / name)
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        folder = Path(tempfile.mkdtemp(dir=self.subfolder("scratch")))
-        try:
-            with _claimed(folder, fcntl.LOCK_EX):
-                yield folder
-        finally:
-            remove_tree(folder)
-
-    def is_abandoned(self, scratch: Path) -> bool:
-        """Whether the process that worked in a scratch folder has ended."""
-        try:
-            with _claimed(scratch, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                return any(scratch.iterdir())  # An empty one may be about to be claimed.
-        except OSError:
-            return False
+    def scratch(self) -> AbstractContextManager[Path]:
+        self.subfolder("scratch")
+        return scratch_folder()
 
     def download_path(self, digest: str) -> Path:
         return self.downloads / "-".join(digests.split(digest))
@@ -134,16 +120,6 @@ class Depot:
             remove_tree(tree)
             draft.rename(tree)
             seals.write(tree, seal)
-
-
-@contextmanager
-def _claimed(folder: Path, how: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, how)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def mirror_files() -> list[Path]:

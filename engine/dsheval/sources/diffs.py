@@ -57,17 +57,19 @@ def _change(files: Files, change: "PatchedFile") -> None:
 
 
 def _splice(lines: list[bytes], hunk: "Hunk", name: str) -> None:
-    rows: list[tuple[str, bytes]] = []
+    """Line ends are the file's own, whichever the diff was saved with."""
+    ending = b"\r\n" if lines and lines[0].endswith(b"\r\n") else b"\n"
+    rows: list[tuple[str, bytes, bytes]] = []
     for line in hunk:
         if line.line_type == "\\":
-            rows[-1] = (rows[-1][0], rows[-1][1].rstrip(b"\r\n"))
+            rows[-1] = (*rows[-1][:2], b"")
         elif line.line_type:
-            rows.append((line.line_type, line.value.encode(_BYTES)))
-    old = [text.rstrip(b"\r\n") for sign, text in rows if sign != "+"]
+            rows.append((line.line_type, line.value.encode(_BYTES).rstrip(b"\r\n"), ending))
+    old = [text for sign, text, _ in rows if sign != "+"]
     bare = [line.rstrip(b"\r\n") for line in lines]
     stated = hunk.source_start - 1 if old else hunk.source_start
-    places = [at for at in range(len(bare) - len(old) + 1) if bare[at : at + 1] == old[:1] or not old]
-    at = next((at for at in sorted(places, key=lambda at: abs(at - stated)) if bare[at : at + len(old)] == old), None)
+    places = sorted(range(len(bare) - len(old) + 1), key=lambda at: abs(at - stated))
+    at = next((at for at in places if bare[at : at + len(old)] == old), None)
     if at is None:
         raise ValueError(f"{name} does not hold the lines that it expects at line {hunk.source_start}")
-    lines[at : at + len(old)] = [text for sign, text in rows if sign != "-"]
+    lines[at : at + len(old)] = [text + end for sign, text, end in rows if sign != "-"]

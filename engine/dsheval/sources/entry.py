@@ -72,6 +72,11 @@ class Entry(Locked):
     def package(self) -> str:
         return self.bundles[-1]
 
+    def on_scripts(self, name: str) -> Literal["allowed", "skipped", "not allowed"]:
+        if name in self.allowed:
+            return "allowed"
+        return "skipped" if name in self.skipped or "*" in self.skipped else "not allowed"
+
     @cached_property
     def digest(self) -> str:
         """Covers all that decides the installed bytes, and nothing that only describes them."""

@@ -3,6 +3,7 @@
 import io
 import posixpath
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from dsheval.errors import Mismatch
@@ -45,7 +46,10 @@ def of_path(source: Source, home: Path) -> list[Given]:
 
 def pinned_read(source: Source, pinned: Package, depot: Depot) -> list[Given]:
     """The download that `pinned` locks, under the source's present diffs."""
-    return _described(source, _unpacked(source, archive_of(source, pinned, depot)), pinned.digest, pinned.source)
+    file = archive_of(source, pinned, depot)
+    if file == depot.download_path(str(pinned.digest)):
+        digests.check(file, remote.title(source), *digests.stated(source))
+    return _described(source, _unpacked(source, file), pinned.digest, pinned.source)
 
 
 def locked_read(source: Source, locked: Package, home: Path, depot: Depot) -> list[Given]:
@@ -60,8 +64,7 @@ def archive_of(source: Source, locked: Package, depot: Depot) -> Path:
     """The locked download or, as GitHub and the like generate their archives, another with the very same files."""
     digest = str(locked.digest)
     if source.npm:
-        registry.fetch([locked], locked.name, depot)
-        return depot.download_path(digest)
+        return depot.obtain(digest, source.npm, partial(registry.download, source.npm, depot))
     for known in filter(None, (digest, stand_in(locked, depot))):
         if file := depot.held(known):
             return file

@@ -1,6 +1,7 @@
 """A project's lock: what is pinned, and pinning what is not."""
 
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from dsheval.digest import digest_of
@@ -8,9 +9,10 @@ from dsheval.errors import BadInput, Place, Problem
 from dsheval.paths import FIXTURES, SPECS, cache_dir
 from dsheval.sources import conda, data, digests, lockfile, plugins, wheel
 from dsheval.sources.depot import Depot
-from dsheval.sources.entry import Entry
+from dsheval.sources.entry import Entry, Package
 from dsheval.sources.failures import Uninstallable, mismatch
 from dsheval.sources.wants import Want
+from dsheval.spec.source import Source
 
 
 class Lock:
@@ -118,20 +120,7 @@ class Lock:
     def _check(self, want: Want, locked: Entry) -> None:
         """An entry must be about what its key says, or a lock could swap a source behind the spec's back."""
         tops = plugins.named(locked) if want.role == "plugin" else locked.packages[: len(want.sources)]
-        labels = [lockfile.label(source, self.home) for source in want.sources]
-        fits = (locked.role, locked.allowed, len(tops)) == (want.role, want.allow_scripts, len(want.sources))
-        fits &= locked.skipped == want.skip_scripts
-        fits &= bool(locked.packages) and all(
-            p.digest or p.source.startswith(("path:", "shipped:")) for p in locked.packages if not p.within
-        )
-        if want.role == "plugin":
-            fits &= [top.source for top in tops] == labels and locked.bundles == tuple(top.name for top in tops)
-            fits &= all(
-                source.npm in (None, top.id) or source.diffs for source, top in zip(want.sources, tops, strict=False)
-            )
-        if want.role == "host":
-            fits &= locked.version == want.specs[0]
-        if not fits:
+        if not _describes(locked, tops, want, self.home):
             message = f"The entry for {want.name} does not describe it. Run `dsheval lock --upgrade {want.name}`."
             raise BadInput(Problem(message, Place(self.file)))
         for source, top in zip(want.sources, tops, strict=True):
@@ -152,6 +141,28 @@ class Lock:
             return plugins.resolve(want, self.home, cache, earlier).but(root=root, home=self.home)
         resolve = {"host": wheel.resolve, "data": data.resolve}.get(want.role, conda.resolve)
         return resolve(want, cache)
+
+
+def _describes(locked: Entry, tops: Sequence[Package], want: Want, home: Path) -> bool:
+    if (locked.role, locked.allowed, locked.skipped) != (want.role, want.allow_scripts, want.skip_scripts):
+        return False
+    if want.role != "plugin":
+        complete = bool(locked.packages) and all(package.digest for package in locked.packages)
+        return complete and (want.role != "host" or locked.version == want.specs[0])
+    labels = [lockfile.label(source, home) for source in want.sources]
+    places = [place for package in locked.packages for place in package.places]
+    return (
+        [top.source for top in tops] == labels
+        and locked.bundles == tuple(top.name for top in tops)
+        and len(set(places)) == len(places)
+        and all(package.digest or package.source in labels for package in locked.packages)
+        and all(map(_stands_for, tops, want.sources))
+    )
+
+
+def _stands_for(top: Package, source: Source) -> bool:
+    named = source.npm in (None, top.id) or bool(source.diffs)
+    return named and top.name in top.places and bool(top.digest or source.path)
 
 
 def _stored(entries: dict[str, Entry]) -> dict[str, object]:

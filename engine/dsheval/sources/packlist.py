@@ -87,8 +87,7 @@ def _listed(folder: Path, listed: list[str]) -> Iterator[str]:
         sign, path = ("!", entry[1:]) if entry.startswith("!") else ("", entry)
         path = path.removeprefix("./").lstrip("/")
         path = "*" if path in ("", ".") else path
-        # npm anchors a name that exists, and leaves other bare patterns to match at any depth.
-        anchor = "/" if "/" in path.rstrip("/") or (not sign and os.path.lexists(folder / path)) else ""
+        anchor = "" if sign and "/" not in path.rstrip("/") else "/"  # Only a bare exclusion acts at any depth.
         patterns += [f"{sign}{anchor}{choice}" for choice in _alternatives(path)]
         if _plain(folder, path) and not sign and not any(map(_NEVER.fullmatch, path.split("/"))):
             yield path

@@ -33,7 +33,7 @@ def resolve(want: Want, home: Path, depot: Depot, earlier: Entry | None) -> Entr
     pins = named(earlier) if earlier else []
     found: list[Given] = []
     for number, source in enumerate(want.sources):
-        if pins and not source.path:
+        if len(pins) == len(want.sources) and not source.path:
             found += given.pinned_read(source, pins[number], depot)
         else:
             found += given.first_read(source, home, depot)
@@ -145,7 +145,7 @@ def files_of(package: Package, depot: Depot) -> Files:
 def contents(want: Want, entry: Entry, depot: Depot) -> Iterable[tuple[Package, Files]]:
     """Each package with its verified files, one at a time."""
     sources: list[tuple[Source, Package]] = list(zip(want.sources, named(entry), strict=True))
-    tarballs = [package for source, package in sources if source.npm]
+    tarballs = [package for source, package in sources if source.npm == package.id]
     registry.fetch(tarballs + [package for package in entry.packages if not package.source], want.name, depot)
     own = {
         (locked.source, each.package.within): each
@@ -171,8 +171,7 @@ def _install(want: Want, entry: Entry, depot: Depot, sandbox: "Sandbox | None", 
         manifest = Manifest.of(files, package.id)
         if package.source and not package.within and manifest.bundle is None:
             raise Uninstallable(f"{package.id} is no DSH plugin: its package.json declares no `dsh.bundle`.")
-        skipped = package.name not in entry.allowed and not {"*", package.name}.isdisjoint(entry.skipped)
-        if not skipped and (commands := manifest.install_scripts(files)):
+        if entry.on_scripts(package.name) != "skipped" and (commands := manifest.install_scripts(files)):
             builds.append(package.but(scripts=commands))
         links = place(package, files, tree / "node_modules") | links
     link(links)

@@ -29,7 +29,9 @@ def without(folder: Path, names: list[str], home: Path) -> list[str]:
     nearby = {path for place in (folder, home) if place.is_dir() for path in place.iterdir()}
     candidates = nearby | {folder / name for name in names if name.lower().endswith(_YAML)}
     hidden = {path for file in candidates if file.suffix.lower() in _YAML for path in _spec_and_its_files(file)}
-    return [name for name in names if not _private(folder, name, hidden)]
+    folders = {parent for inner in {Path(name).parent for name in names} for parent in (inner, *inner.parents)}
+    workings = tuple(f"{inner}/" for inner in folders if inner.name and is_workings(folder / inner))
+    return [name for name in names if not name.startswith(workings) and not _private(folder, name, hidden)]
 
 
 def _private(folder: Path, name: str, hidden: set[str]) -> bool:

@@ -27,7 +27,8 @@ def run(want: Want, entry: Entry, builds: list[Package], tree: Path, depot: Depo
         names = ", ".join(sorted({f'"{package.name}"' for package in refused}))
         raise Uninstallable(
             f"{want.name} needs build scripts that its spec does not allow: {listed}. "
-            f"To run them offline in the sandbox, add `allowScripts: [{names}]` to the Plugin."
+            f"To run them offline in the sandbox, add `allowScripts: [{names}]` to the Plugin; "
+            "to install without them, use `skipScripts`."
         )
     if not builds:
         return
@@ -71,7 +72,10 @@ def _run(sandbox: Sandbox, box: Box, what: str) -> None:
         raise Fault(f"{what} could not be run: {error}") from error
     if done.code or done.timed_out or done.overrun:
         cause = "ran out of time" if done.timed_out else done.overrun or f"exited with {done.code}"
-        raise Uninstallable(f"{what} failed ({cause}); scripts have no network. {programs.complaint(done.stderr)}")
+        raise Uninstallable(
+            f"{what} failed ({cause}); scripts have no network, and `skipScripts` leaves one out. "
+            f"{programs.complaint(done.stderr)}"
+        )
 
 
 def _check_output(tree: Path, what: str) -> None:

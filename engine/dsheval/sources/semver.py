@@ -22,7 +22,7 @@ def satisfies(version: str, range: str, *, prerelease: bool = False) -> bool:
     parsed = nodesemver.make_range("||".join(choices), False)
     if prerelease:
         parsed = nodesemver.make_range("||".join(map(_with_prerelease_bounds, choices)), False)
-    return bool(parsed.test(version, prerelease))
+    return bool(parsed.test(nodesemver.make_semver(version, False), prerelease))
 
 
 def _with_prerelease_bounds(choice: str) -> str:

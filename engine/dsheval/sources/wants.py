@@ -60,7 +60,7 @@ def plugin_of(plugin: Plugin, *, skip_scripts: bool = False) -> Want:
         plugin.name,
         sources=(*plugin.companions, plugin.source),
         allow_scripts=tuple(sorted(set(plugin.allow_scripts))),
-        skip_scripts=("*",) if skip_scripts else (),
+        skip_scripts=("*",) if skip_scripts else tuple(sorted(set(plugin.skip_scripts))),
         root=root_of(plugin) if plugin.allow_scripts else None,
     )
 

@@ -1,0 +1,3 @@
+from support.registry import site
+
+__all__ = ["site"]
