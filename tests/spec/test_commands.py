@@ -10,7 +10,12 @@ from dsheval.spec.load import load
 from dsheval.spec.schema import json_schema
 from dsheval.spec.yaml import read_foreign_all
 
-PROTOCOLS = ["memory", "search", "research", "chat"]
+NEED_A_PLUGIN = {
+    "memory": ["deploy-day", "build-server"],
+    "search": ["deep-in-the-page"],
+    "research": ["mill"],
+    "chat": [],
+}
 
 
 def test_validate_reports_as_text_and_as_json(cli, write):
@@ -61,22 +66,26 @@ def test_init_never_overwrites(cli, tmp_path):
     file.write_text("mine")
     assert "left as it is" in cli("init", "--protocol", "chat", code=2).stderr
     assert file.read_text() == "mine"
+    file.rename(tmp_path / "pages.jsonl")
+    cli("init", "--protocol", "search", code=2)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("pages.jsonl", "mine")]
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", NEED_A_PLUGIN)
 def test_a_starter_is_clean_also_with_its_examples_switched_on(write, tmp_path, protocol):
     text = (STARTERS / f"{protocol}.yaml").read_text(encoding="utf-8")
     own, mark, examples = text.partition("# ---\n")
     (tmp_path / "my-memory").mkdir()
+    write((STARTERS / "pages.jsonl").read_bytes(), "pages.jsonl")
     for version in text, own + re.sub(r"(?m)^# ", "", mark + examples):
         assert lint(load(write(version.encode()))) == ((), ())
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", NEED_A_PLUGIN)
 def test_a_starter_applies_as_it_is(cli, protocol):
     cli("init", "new folder", "--protocol", protocol)
     cli("apply", "new folder/dsheval.yaml", "--sandbox", "bwrap")
     rows = cli("results", "new folder/dsheval.yaml", "--json").lines
-    baseline = "fail" if protocol == "memory" else "pass"
-    assert rows
-    assert [row["verdict"] for row in rows] == [baseline if row["condition"] == "C0" else "pass" for row in rows]
+    missed = {(row["condition"], row["task"]) for row in rows if row["verdict"] != "pass"}
+    assert len(rows) >= 2
+    assert missed == {("C0", task) for task in NEED_A_PLUGIN[protocol]}

@@ -65,6 +65,12 @@ def test_warnings(write, text, words):
     assert words in warning.message
 
 
+def test_an_unpinned_plugin_gets_a_warning_where_it_is_named(write):
+    text = "kind: Run\nname: r\nbenchmark: first-facts\ntracks: passive\nplugins:\n- dsh-mnemon\n- p\n"
+    _, (warning,) = lint(load(write(text + "---\nkind: Plugin\nname: p\nsource: {unpinned: somewhere}")))
+    assert (warning.place.line, "no pinned source" in warning.message) == (7, True)
+
+
 def test_a_big_file_gives_a_few_warnings_and_a_count(write):
     file = write("id,ask,answer\n" + "".join(f"{n},Is it Ann?,Ann\n" for n in range(40)), "t.csv")
     _, warnings = lint(load(write("kind: Benchmark\nname: b\nprotocol: chat\ntasksFrom: t.csv")))

@@ -1,3 +1,4 @@
+import os
 import shlex
 from pathlib import Path
 
@@ -23,16 +24,19 @@ STARTERS = Path(__file__).parents[1] / "spec" / "starters"
 @json_option
 def command(folder: Path, protocol: str, as_json: bool) -> None:
     """Write a starter dsheval.yaml that applies as it is, with no key. It never overwrites a file."""
-    starter = (STARTERS / f"{protocol}.yaml").read_bytes()
     file = folder / "dsheval.yaml"
+    copies = {file: STARTERS / f"{protocol}.yaml"}
+    if protocol in ("search", "research"):
+        copies[folder / "pages.jsonl"] = STARTERS / "pages.jsonl"
+    if taken := next(filter(os.path.lexists, copies), None):
+        raise BadInput(Problem("this file exists and was left as it is; name another folder", Place(taken)))
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with file.open("xb") as new:
-            new.write(starter)
-    except FileExistsError:
-        raise BadInput(Problem("this file exists and was left as it is; name another folder", Place(file))) from None
+        for path, starter in copies.items():
+            with path.open("xb") as new:
+                new.write(starter.read_bytes())
     except OSError as error:
-        raise BadInput(Problem(f"cannot be written: {error.strerror}", Place(file))) from None
+        raise BadInput(Problem(f"cannot be written: {error.strerror}", Place(folder))) from None
     if as_json:
         emit({"file": str(file), "protocol": protocol})
     else:

@@ -46,7 +46,7 @@ def lint(project: Project) -> tuple[tuple[Problem, ...], tuple[Problem, ...]]:
             message = "the key would cross the network unencrypted; use an https address"
             report.warnings.append(Problem(message, project.place(document, "baseUrl")))
     for setup in setups:
-        report.warnings.extend(Problem(text, project.place(setup.run, key)) for key, text in _run_warnings(setup))
+        report.warnings.extend(Problem(text, project.place(setup.run, *path)) for path, text in _run_warnings(setup))
     for setup in by_benchmark.values():
         # The shipped benchmarks are checked by the test suite, and a data set is not fetched to validate.
         shipped = project.place(setup.benchmark).file.is_relative_to(SPECS)
@@ -65,13 +65,15 @@ def _key_in_clear(model: Model) -> bool:
         return address.hostname != "localhost"
 
 
-def _run_warnings(setup: Setup) -> Iterator[tuple[str, str]]:
+def _run_warnings(setup: Setup) -> Iterator[tuple[tuple[str | int, ...], str]]:
     expects = (step.expect for task in setup.benchmark.tasks for step in task.steps)
     if not setup.judge and any(expect and expect.judge for expect in expects):
-        yield "benchmark", "some tasks have a `judge` rubric and the Run has no `judge`, so they will stay unjudged"
+        yield ("benchmark",), "some tasks have a `judge` rubric and the Run has no `judge`, so they will stay unjudged"
     for plugin in setup.plugins:
         if plugin.source.unpinned:
-            yield "plugins", f"`{plugin.name}` has no pinned source and cannot run; define it again with one"
+            named = setup.run.plugins
+            path = ("plugins", named.index(plugin.name)) if plugin.name in named else ("pluginsFrom",)
+            yield path, f"`{plugin.name}` has no pinned source and cannot run; define it again with one"
 
 
 def _lint_tasks(project: Project, setup: Setup, report: _Report) -> None:
