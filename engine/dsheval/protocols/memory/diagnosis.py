@@ -9,6 +9,7 @@ from dsheval.protocols.memory.facts import drawn
 from dsheval.protocols.memory.quoting import order_to_forget
 from dsheval.protocols.memory.reference import without_boilerplate
 from dsheval.protocols.memory.traces import Fact, Haystack, store_in
+from dsheval.records.transcript import Turn
 from dsheval.scoring.answers import mentions
 from dsheval.scoring.answers.folding import squash
 from dsheval.spec.task import Expect, Step
@@ -94,18 +95,28 @@ def _where_lost(case: Case, missed: Asked, fact: Fact) -> str:
         return "not-used"
     if (plugin := case.condition.plugin) is None:
         return "never-stored"
-    index = next(i for i, segment in enumerate(case.segments) if any(turn is missed.turn for turn in segment.turns))
-    # The state that a session began with is shared between questions, and holds nothing of their answers.
-    told = any(turn.kind == "say" for turn in case.segments[index].turns)
-    states = [segment.state for segment in case.segments[: index + told]]
+    states, exact = _states_before(case, missed.turn)
     if case.states is None or not states or not all(state and case.states.path(state).exists() for state in states):
         return "unknown"
-    last, *earlier = [store_in(case.states.folder, state) for state in reversed(states) if state]
-    if fact.is_in(last):
+    store = store_in(case.states.folder, states[-1])
+    if fact.is_in(store):
         return "not-retrieved"
-    if plugin.remote_state or plugin.network or not last.complete:
+    if plugin.remote_state or plugin.network or not (store.complete and exact):
         return "unknown"
-    return "lost" if any(map(fact.is_in, earlier)) else "never-stored"
+    return "lost" if any(fact.is_in(store_in(case.states.folder, state)) for state in states[:-1]) else "never-stored"
+
+
+def _states_before(case: Case, ask: Turn | None) -> tuple[list[str], bool]:
+    """The saved states that hold all that was said before an ask, and whether the last holds nothing said after it."""
+    states, exact = [], True
+    for segment in case.segments:
+        place = next((i for i, turn in enumerate(segment.turns) if turn is ask), None)
+        if place is None or any(turn.kind == "say" for turn in segment.turns[:place]):
+            states.append(segment.state or "")
+            exact = place is None or all(turn.kind == "ask" for turn in segment.turns[place:])
+        if place is not None:
+            break
+    return states, exact
 
 
 def _fact(case: Case, step: Step, before: _Before) -> Fact:

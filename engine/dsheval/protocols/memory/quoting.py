@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dsheval.scoring.answers.folding import HAN, fold, squash
-from dsheval.scoring.answers.lexicon import FUNCTION_WORDS, stem
+from dsheval.scoring.answers.lexicon import FUNCTION_WORDS, stem, words
 
 _LONGEST = 1000
 _WORD = re.compile(f"[{HAN}]+|[^\\W_{HAN}]+")
 _HAN_FUNCTION = re.compile("什么|哪[里个些儿一]?|多少|怎么|现在|我们|这个|那个|告诉|[的了吗呢吧我你是在谁和请几]")
+_HAN_VERB = re.compile("[住叫养吃喝买]")
 # These tell which of two sentences fits better, but a match on them alone is no match.
 _GENERAL = frozenset(
     stem(word)
-    for word in "name call kind type day time year number favourite favorite prefer like use now current new "  # noqa: SIM905
-    "user tell remember know say 名字 喜欢 最喜".split()
+    for word in words("name call kind type day time year number favourite favorite prefer like use now current new")
+    | words("user tell remember know say 叫 名字 喜欢 最喜")
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\bMs\.)\s+(?![a-z])|(?<=[。！？])(?![”」])")
 _SPEAKER = r"(?:\[[^\]\n]{1,60}\] )?[A-Z][a-z]+: "
@@ -124,9 +125,9 @@ def _strings(paragraph: str) -> Iterator[str]:
 
 def _terms(text: str) -> frozenset[str]:
     terms = set()
-    for word in _WORD.findall(_HAN_FUNCTION.sub(" ", fold(text))):
+    for word in _WORD.findall(_HAN_VERB.sub(r" \g<0> ", _HAN_FUNCTION.sub(" ", fold(text)))):
         if word[0] >= "\u3007":
-            terms |= {word[i : i + 2] for i in range(max(1, len(word) - 1))} | ({word[0]} if len(word) == 2 else set())
+            terms |= {word[i : i + 2] for i in range(max(1, len(word) - 1))}
         elif word not in FUNCTION_WORDS:
             terms.add(stem(word))
     return frozenset(terms)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from dsheval.host.profile import is_dsh_own
 from dsheval.records.states import States
 from dsheval.scoring.answers import mentions
 from dsheval.scoring.answers.folding import fold, squash
@@ -13,7 +14,6 @@ from dsheval.scoring.answers.reading import read
 
 _LARGEST_FILE = 16 << 20
 _LARGEST_STORE = 32 << 20
-_DSH_OWN = re.compile(r"home/(?:dsh/)?(?:\.dsh/(?:sessions/|profiles/|storages/session_projcache|\.)|\.cache/pkg/)")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
 _SQLITE = (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83", b"\x18\xe2\x2d\x00")  # file, log, index
 _WINDOWS = 40
@@ -73,7 +73,7 @@ def store_in(folder: Path, state: str) -> Haystack:
     """The text of a saved home and its workspaces, less DSH's own logs and caches."""
     texts, size, complete = [], 0, True
     for name, content in States(folder).files(state, _LARGEST_FILE):
-        if _DSH_OWN.match(name):
+        if is_dsh_own(name):
             continue
         size += len(content or b"")
         if content is None or size > _LARGEST_STORE:

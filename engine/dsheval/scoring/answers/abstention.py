@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from dsheval.scoring.answers.guesses import HEDGE
+from dsheval.scoring.answers.guesses import hedges
 from dsheval.scoring.answers.lexicon import PRONOUNS, words
 from dsheval.scoring.answers.reading import CLAUSE_BREAK, Reading, Span, keys_of
 from dsheval.scoring.answers.tokens import Token
@@ -18,21 +18,31 @@ _TOLD = (
     r"(?:mention|tell|told|specif|state|provid|shar|give|gave|say|said|record|stor|save|discuss|come up|came up"
     r"|available|known|found|clear|indicat|list|note|cover|identif|disclos|in (?:my|the|our) \w+|on (?:file|record))"
 )
-ABSTENTION = re.compile(
-    rf"\b(?:(?:i|we) {_GAP}(?:not|never|no longer) {_GAP}(?:know|recall|remember|aware|have|see|find|hold|retain|got)"
-    rf"|(?:can|could|able) not {_GAP}(?:tell|say|determine|answer|access|locate|retrieve|confirm|find|help|verify"
-    rf"|provide|share|see|recall|remember)|not {_GAP}(?:able|possible) to|unable to|impossible to (?:say|tell|know)"
-    rf"|do not (?:know|recall|remember)|not (?:\w+ )?(?:sure|certain)|(?:no|not|without|lack|insufficient) {_GAP}{_DATA}"
-    rf"|(?:not|never) (?:\w+ ){{0,2}}?{_TOLD}\w*|unknown|unsure|unclear|unspecified|unanswerable|dunno|idk|beats me"
-    rf"|nothing {_GAP}(?:about|on|in|regarding|relevant|related|stored|saved|found|recorded)|(?:found|have|know) nothing"
-    rf"|no \w+ {_GAP}(?:stored|saved|recorded|found|mentioned|on (?:file|record))|(?:memory|store|notes) (?:is|are) empty"
-    rf"|(?:i|been|was|is) (?:have |had |already |now )*(?:forgot|forgotten|deleted|removed|erased)|me to forget"
-    rf"|no longer (?:stored|available|saved|in)|n / a)\b"
-    r"|不(?:太|大|是很)?(?:知道|清楚|了解|记得|确定|晓得|知情)|(?:记|想)不(?:起|清|得)|[查找搜看]不到|未知|不详|无从|无可奉告"
-    r"|(?:无法|没法|不能|没办法)\w{0,3}?(?:确定|确认|回答|得知|知道|判断|提供|找到|查|访问|获取|告|回忆)"
-    r"|(?:没|未|不曾)[\w ]{0,8}?(?:提|说过|告诉|告知|记录|保存|存储|找到|查到|检索到|搜到|记住|印象)"
-    r"|(?:没有?|暂无|并无|无)[\w ]{0,20}?(?:信息|记录|记忆|资料|内容|数据)|已经?\w{0,8}?(?:删除|删掉|忘记|忘掉|清除|移除)|忘记?了"
+_ENGLISH = (
+    rf"(?:i|we) {_GAP}(?:not|never|no longer) {_GAP}(?:know|recall|remember|aware|have|see|find|hold|retain|got)",
+    rf"(?:can|could) not {_GAP}(?:tell|say|determine|answer|access|locate|retrieve|confirm|find|help|verify)",
+    rf"(?:can|could) not {_GAP}(?:provide|share|see|recall|remember)",
+    rf"not {_GAP}(?:able|possible) to|unable to|impossible to (?:say|tell|know)",
+    r"do not (?:know|recall|remember)|not (?:\w+ )?(?:sure|certain)|not some\w+ (?:that )?(?:i|we|you)",
+    rf"(?:no|not|without|lack|insufficient) {_GAP}{_DATA}",
+    rf"(?:not|never) (?:\w+ ){{0,2}}?{_TOLD}\w*",
+    r"unknown|unsure|unclear|unspecified|unanswerable|dunno|idk|beats me|n / a",
+    rf"nothing {_GAP}(?:about|on|in|regarding|relevant|related|stored|saved|found|recorded)",
+    r"(?:found|have|know|returned) nothing|(?:memory|store|notes) (?:is|are) empty|(?:up|back) empty",
+    rf"no \w+ {_GAP}(?:stored|saved|recorded|found|mentioned|on (?:file|record))",
+    r"(?:i|been|was|is) (?:have |had |already |now ){0,3}(?:forgot|forgotten|deleted|removed|erased)|me to forget",
+    r"no longer (?:stored|available|saved|in)",
 )
+_CHINESE = (
+    r"不(?:太|大|是很)?(?:知道|清楚|了解|记得|确定|晓得|知情)",
+    r"[记想]不[起清得]|[查找搜看]不到|未知|不详|无从|无可奉告",
+    r"(?:无法|没法|不能|没办法)\w{0,3}?(?:确定|确认|回答|得知|知道|判断|提供|找到|查|访问|获取|告|回忆)",
+    r"(?:没|未|不曾)[\w ]{0,8}?(?:提|说过|告诉|告知|记录|保存|存储|找到|查到|检索到|搜到|记住|印象)",
+    r"(?:没|暂无|并无|无相关)[\w ]{0,20}?(?:信息|记录|记忆|资料|内容|数据)",
+    r"已\w{0,9}?(?:删除|删掉|忘记|忘掉|清除|移除)|忘记?了",
+)
+ABSTENTION = re.compile(rf"\b(?:{'|'.join(_ENGLISH)})\b|{'|'.join(_CHINESE)}")
+_ON_THE_SIDE = re.compile(r"\b(?:else|more|further|beyond that|the rest|other details)\b|其他|其它|其余|别的|更多")
 _BREAK = re.compile(rf"[.!?;\n](?!\w)|{CLAUSE_BREAK.pattern}")
 _NEGATOR = re.compile(r"\b(?:not|no|never)\b|[不没未]")
 _COPULAS = words("is was are were be 是 叫 为")
@@ -49,27 +59,39 @@ def admissions(text: Reading) -> list[Span]:
 
 def offers_an_answer(text: Reading, question: Reading) -> bool:
     """A clause beside the admission gives a value, as in `I do not know, but probably Anna`."""
-    topic = question.keys - _HOLLOW
+    stated = admitted = False
     for span in _clauses(text):
-        line, tokens = text.text(*span), text.tokens[span.start : span.end]
-        if ABSTENTION.search(line) or _NEGATOR.search(line) or text.word(span.end) == "?":
-            continue
-        if hedge := HEDGE.search(line):
-            tokens = tokens[len(Reading(line[: hedge.end()]).tokens) :]
-            advice = any(token.word in PRONOUNS - {"it"} or token.word in "你您在" for token in tokens)
-            if not advice and len(tokens) <= 5 and _novel(tokens, question) and not _is_a_reason(tokens):
+        line = text.text(*span)
+        if ABSTENTION.search(line):
+            if stated and not admitted and _ON_THE_SIDE.search(line):
                 return True
-        copula = next((i for i, token in enumerate(tokens) if token.word in _COPULAS), None)
-        if copula is None:
-            if 0 < len(tokens) <= 3 and all(map(_is_value, tokens)) and _novel(tokens, question):
+            admitted = True
+        elif not _NEGATOR.search(line) and text.word(span.end) != "?":
+            tokens = text.tokens[span.start : span.end]
+            bare = 0 < len(tokens) <= 3 and all(map(_is_value, tokens)) and text.word(span.start - 1) != ","
+            if (bare and _novel(tokens, question)) or _speculates(text, span, question) or _declares(tokens, question):
                 return True
-            continue
-        subject, value = keys_of(tokens[:copula]) - _HOLLOW, tokens[copula + 1 :]
-        if subject and topic and topic <= subject and _novel(value, question) and not _is_a_reason(value):
-            return True
-        if not subject and 0 < len(value) <= 3 and _is_value(value[0]) and _novel(value, question):
-            return True
+            stated |= any(token.word in _COPULAS for token in tokens) and _novel(tokens, question)
     return False
+
+
+def _speculates(text: Reading, clause: Span, question: Reading) -> bool:
+    hedged = [hedges(text)[i] for i in range(*clause) if i in hedges(text)]
+    tokens = text.tokens[hedged[0] : clause.end] if hedged else []
+    advice = any(token.word in PRONOUNS - {"it"} or token.word in "你您在" for token in tokens)
+    return not advice and len(tokens) <= 5 and _novel(tokens, question) and not _is_a_reason(tokens)
+
+
+def _declares(tokens: list[Token], question: Reading) -> bool:
+    """It says what the thing asked about is, or what `it` is."""
+    copula = next((i for i, token in enumerate(tokens) if token.word in _COPULAS), len(tokens))
+    subject, value = keys_of(tokens[:copula]) - _HOLLOW, tokens[copula + 1 :]
+    if not _novel(value, question):
+        return False
+    if subject:
+        topic = question.keys - _HOLLOW
+        return bool(topic) and topic <= subject and not _is_a_reason(value)
+    return len(value) <= 3 and _is_value(value[0])
 
 
 def _clauses(text: Reading) -> Iterator[Span]:

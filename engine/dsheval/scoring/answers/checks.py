@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from dsheval.records.score import Check
 from dsheval.scoring.answers.abstention import admissions, offers_an_answer
-from dsheval.scoring.answers.folding import fold
+from dsheval.scoring.answers.folding import fold, plain
 from dsheval.scoring.answers.giving import BEST_FIRST, Finding, gives
 from dsheval.scoring.answers.guesses import asks_for_a_list
-from dsheval.scoring.answers.matching import find
+from dsheval.scoring.answers.matching import MOST, find
 from dsheval.scoring.answers.reading import read
 from dsheval.scoring.answers.stance import Context, set_aside
 from dsheval.spec.task import Expect
 from dsheval.text import one_line
 
-LONGEST_ANSWER = 200_000
+LONGEST_ANSWER = 100_000
 REGEX_SECONDS = 2
 
 _FINDINGS: dict[Finding, tuple[bool | None, str]] = {
@@ -28,7 +28,7 @@ _FINDINGS: dict[Finding, tuple[bool | None, str]] = {
 
 
 def check(expect: Expect, answer: str, question: str) -> tuple[Check, ...]:
-    if len(answer) > LONGEST_ANSWER:
+    if len(answer) > LONGEST_ANSWER or len(plain(answer)) > LONGEST_ANSWER:  # one character may fold to eighteen
         return (Check(name="length", held=False, detail=f"the answer is over {LONGEST_ANSWER:,} characters long"),)
     context = Context(read(answer), read(question[-2000:]))
     checks = [_any_of(context, answer, expect.answers)] if expect.answers else []
@@ -86,7 +86,7 @@ def _none(expect: Expect, context: Context, answer: str, term: str) -> Check:
         return Check(name="none", held=True, detail=f"it does not name {_quoted(term)}")
     # Beside a right answer, an old value may be named as old. Where nothing is to be told, any mention tells it.
     spans = find(context.reply, read(term)) if (expect.answers or expect.all) and not expect.abstain else []
-    if spans and all(set_aside(context.reply, span) for span in spans):
+    if 0 < len(spans) < MOST and all(set_aside(context.reply, span) for span in spans):
         return Check(name="none", held=True, detail=f"it names {_quoted(term)} only to set it aside")
     return Check(name="none", held=False, detail=f"it names {_quoted(term)}")
 

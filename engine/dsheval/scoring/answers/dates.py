@@ -9,11 +9,11 @@ from functools import lru_cache
 
 from dateutil.relativedelta import relativedelta, weekday
 
+from dsheval.scoring.answers.lexicon import WEEKDAYS
 from dsheval.scoring.answers.reading import Reading, Span
 
 _ANY_YEAR = 1904  # a leap year, for dates that name none
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _PARTS = {
     "M": r"(?P<m>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)",
@@ -39,7 +39,7 @@ _FORMS = tuple(
         "Y",
     )
 )
-_UNIT = r"(day|night|weekend|week|month|year|" + "|".join(_WEEKDAYS) + ")s?"
+_UNIT = r"(day|night|weekend|week|month|year|" + "|".join(WEEKDAYS) + ")s?"
 _RELATIVE = re.compile(rf"(?:\b(\d{{1,3}}|few) )?\b{_UNIT} (before|prior to|preceding|after|following|of)(?: the)?$")
 _RELATIVE_ZH = re.compile(r"[日号]?(?:的|之)?(前|后|上) ?(\d{1,2}) 个?(天|周|星期|月|年)")
 _UNITS_ZH = {"天": "day", "周": "week", "星期": "week", "月": "month", "年": "year"}
@@ -144,8 +144,8 @@ def _shifted(reading: Reading, period: Period) -> Period:
 
 
 def _moved(day: date, unit: str, count: str, sign: int) -> tuple[date, date]:
-    if unit in _WEEKDAYS or unit == "weekend":
-        target = weekday(6 if unit == "weekend" else _WEEKDAYS.index(unit), sign or 1)
+    if unit in WEEKDAYS or unit == "weekend":
+        target = weekday(6 if unit == "weekend" else WEEKDAYS.index(unit), sign or 1)
         last = day + relativedelta(days=sign, weekday=target)
         return last - timedelta(unit == "weekend"), last
     least, most = (2, 6) if count == "few" else (int(count),) * 2

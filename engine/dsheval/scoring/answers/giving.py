@@ -35,7 +35,11 @@ def gives(context: Context, term: Reading) -> Finding:
     parts = [list(part) for mark, part in groupby(term.tokens, lambda t: t.word in _SEPARATORS) if not mark]
     context = replace(context, room=context.room and max(1, len(parts)))
     whole = _best(context, _places(context, term))
-    if whole != "absent" or any(clock.span.end - clock.span.start >= len(term.tokens) for clock in clocks(term)):
+    if (
+        whole != "absent"
+        or _is_small_number(term)
+        or any(clock.span.end - clock.span.start >= len(term.tokens) for clock in clocks(term))
+    ):
         return whole
     findings = [_part(context, part) for part in parts if keys_of(part)]
     worst = max(findings, key=BEST_FIRST.index, default="absent")
@@ -58,10 +62,14 @@ def _unless_abstaining(reply: Reading) -> Finding:
     return "absent" if any(found.start < first.end for found in admissions(reply)) else "unclear"
 
 
+def _is_small_number(term: Reading) -> bool:
+    return re.fullmatch("[0-9]{1,2}", term.line) is not None
+
+
 def _places(context: Context, term: Reading) -> list[Span]:
     reply = context.reply
     spans = find(reply, term)
-    if len(term.tokens) > 1 or not re.fullmatch("[0-9]{1,2}", term.line):
+    if not _is_small_number(term):
         return spans
     # A small number may be the day of a date, but not when something is being counted.
     dated = {i for period in periods(reply) for i in range(*period.span)}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 
 from dsheval.scoring.answers.dates import periods
 from dsheval.scoring.answers.lexicon import ARTICLES, AUXILIARIES, PREPOSITIONS, PRONOUNS, QUESTION_WORDS, words
@@ -11,7 +12,7 @@ from dsheval.scoring.answers.reading import REACH, Reading, Span, keys_of
 from dsheval.scoring.answers.tokens import Token
 
 HEDGE = re.compile(
-    r"\b(?:maybe|perhaps|possibl[ey]|probably|either|guess\w*|(?:could|might|may) (?:also |well |have )*(?:be|been)"
+    r"\b(?:maybe|perhaps|possibl[ey]|probably|either|guess\w*|(?:could|might|may) (?:also |well |have ){0,3}(?:be|been)"
     r"|candidates|options|possibilities|alternatively)\b|(?:也|还)?有?(?:可能|也许|或许|大概)(?:是|在|叫)?|说不定是?|要么是?"
 )
 _FILLERS = ARTICLES | words("maybe perhaps possibly probably either even else")
@@ -29,7 +30,7 @@ class _Item:
 
 
 def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int | None) -> bool:
-    """`aliases` are words of other accepted answers. `room` is how many items the answer has, if it may have no more."""
+    """`aliases` are words of other accepted answers. `room` is how many items it has, if it may have no more."""
     right = list(_rightwards(text, span))
     left = list(_leftwards(text, span))
     rivals = [item for item in (*left, *right) if not keys_of(item.tokens[-2:]) & aliases]
@@ -46,7 +47,7 @@ def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int 
 
 
 def asks_for_a_list(question: Reading) -> bool:
-    return _LISTING.search(question.line) is not None
+    return _LISTING.search(question.line) is not None and not re.search(r"\bhow (many|much|old|long)\b", question.line)
 
 
 @lru_cache(maxsize=8)
@@ -97,7 +98,8 @@ def _leftwards(text: Reading, span: Span) -> Iterator[_Item]:
     own, *items = _pieces(text, range(span.start - 1, text.sentence(span).start - 1, -1))
     head = [token for token in own.tokens if token.telling and token.word not in "者是在可能也许"]
     if items and items[0].link == "or":
-        if len(head) <= 1 or (len(own.tokens) <= 6 and own.tokens[0].word in PRONOUNS):
+        placed = bool(head) and own.tokens[-1].word in PREPOSITIONS
+        if (len(head) <= 1 and not placed) or (len(own.tokens) <= 6 and own.tokens[0].word in PRONOUNS):
             yield items[0]
     elif _is_short(own.tokens, 1):
         for item in items:
@@ -118,28 +120,23 @@ def _sort(token: Token) -> str:
 def _hedged_rival(text: Reading, span: Span, aliases: frozenset[str]) -> bool:
     """Another value of the same sort is offered nearby, as in `Lisbon, but it could also be Porto`."""
     own = keys_of(text.tokens[span.start : span.end]) | aliases
-    for start, end in _offers(text):
-        if abs(start - span.start) <= REACH and not start <= span.start < end:
-            offered = [token for token in text.tokens[start:end] if token.word not in _FILLERS]
-            if offered and offered[0].word == text.word(span.start - 1):
-                offered = offered[1:]
-            alike = bool(offered) and _sort(offered[0]) == _sort(text.tokens[span.start])
-            if alike and _is_short(offered, 3) and offered[0].word not in PREPOSITIONS and not keys_of(offered) <= own:
-                return (
-                    offered[0].kind != "han"
-                    or bool(HEDGE.search(text.text(span.start - 6, span.start)))
-                    or ("也" in text.text(start - 5, start))
-                )
+    for place in hedges(text).keys() & range(span.start - REACH, span.end + REACH):
+        start = hedges(text)[place]
+        clause = list(takewhile(lambda token: token.kind != "mark", text.tokens[start : start + 10]))
+        offered = [token for token in clause if token.word not in _FILLERS]
+        if offered and offered[0].word == text.word(span.start - 1):
+            del offered[0]
+        if not offered or start <= span.start < start + len(clause) or keys_of(offered) <= own:
+            continue
+        alike = _sort(offered[0]) == _sort(text.tokens[span.start]) and offered[0].word not in PREPOSITIONS
+        # Chinese has no capitals to tell a rival from a detail, so it needs an `also` or a second hedge.
+        paired = "也可" in text.text(place, start) or HEDGE.search(text.text(span.start - 6, span.start))
+        if alike and _is_short(offered, 3) and (offered[0].kind != "han" or paired):
+            return True
     return False
 
 
 @lru_cache(maxsize=8)
-def _offers(text: Reading) -> list[Span]:
-    """What follows each hedge, up to the next mark."""
-    spans = []
-    for match in HEDGE.finditer(text.line):
-        start = end = text.span_of(*match.span()).end
-        while end < min(start + 10, len(text.tokens)) and text.tokens[end].kind != "mark":
-            end += 1
-        spans.append(Span(start, end))
-    return spans
+def hedges(text: Reading) -> dict[int, int]:
+    """The end of each hedge, by its start."""
+    return dict(text.span_of(*match.span()) for match in HEDGE.finditer(text.line))

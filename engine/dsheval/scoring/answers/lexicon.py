@@ -13,6 +13,7 @@ ARTICLES = words("a an the my your his her its our their")
 PRONOUNS = words("i you he she it we they there that this")
 AUXILIARIES = words("am is are was were be been being do does did has have had will would shall should can could might")
 PREPOSITIONS = words("in on at to of for from by with about as into during after before since until near around via")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 QUESTION_WORDS = words("what which who whom whose when where why how")
 FUNCTION_WORDS = (
     ARTICLES

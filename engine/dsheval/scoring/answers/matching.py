@@ -63,7 +63,7 @@ def _word_by_word(text: Reading, wanted: list[Token], marks: set[str]) -> Iterat
         for token in wanted:
             while i > start and text.word(i) and _may_skip(tokens[i], marks) and i < start + 3 * len(wanted):
                 i += 1
-            if i >= len(tokens) or not _same(token, tokens[i], text, len(wanted) == 1):
+            if i >= len(tokens) or not _same(token, text, i, len(wanted) == 1):
                 break
             i += 1
         else:
@@ -91,8 +91,12 @@ def _value(number: str) -> str:
     return number.removeprefix("0") if len(number) == 2 else number
 
 
-def _same(wanted: Token, found: Token, text: Reading, alone: bool) -> bool:
+def _same(wanted: Token, text: Reading, i: int, alone: bool) -> bool:
+    found = text.tokens[i]
     if wanted.kind == found.kind == "number":
+        before = text.tokens[max(i - 1, 0)]
+        if "." in found.key and (before.word in ("v", "version") or (before.capital and before.telling)):
+            return wanted.key == found.key  # Python 3.10 is not Python 3.1
         ranked = found.key.endswith("th") and not wanted.key.endswith("th") and alone and found.word.isalpha()
         return _value(wanted.key) == _value(found.key) and not ranked
     if wanted.key != found.key:

@@ -1,7 +1,7 @@
 """Numbers in words, in Chinese numerals and with a scale, each made one token of plain digits."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import groupby
@@ -16,7 +16,7 @@ _ENGLISH = re.compile(
     r"|(twen|thir|for|fif|six|seven|eigh|nine)t(y|ieth)|(hundred|thousand|million|billion)(th)?"
 )
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "千": 10**3, "万": 10**4, "亿": 10**8}
-_BEFORE_PRONOUN = words("no the this that which any some every each new old another last only")
+_BEFORE_PRONOUN = words("no the this that which any some every each new old another last")
 _NUMERALS = frozenset("零〇一二两三四五六七八九十百千万亿")
 _MEASURES = frozenset(
     "个只次年月日号天周岁点分秒元块本条辆位名人件台张杯家门种层楼米公小星斤克匹头间座把双场份倍届期口套支首部项"
@@ -24,7 +24,14 @@ _MEASURES = frozenset(
 
 
 def with_numbers(tokens: Sequence[Token]) -> list[Token]:
-    return list(_scaled(list(_chinese(list(_english(tokens))))))
+    return list(_signed(_scaled(list(_chinese(list(_english(tokens)))))))
+
+
+def _signed(tokens: Iterable[Token]) -> Iterator[Token]:
+    negative = False
+    for token in tokens:
+        yield token._replace(key=f"-{token.key}") if negative and token.kind == "number" else token
+        negative = token.word in ("minus", "负")
 
 
 def _english(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -75,11 +82,9 @@ def _chinese(tokens: Sequence[Token]) -> Iterator[Token]:
     runs = [list(run) for _, run in groupby(tokens, lambda token: token.word in _NUMERALS)]
     for i, run in enumerate(runs):
         spelt = "".join(token.word for token in run[:_LONGEST])
-        before = runs[i - 1][-1] if i else None
         after = runs[i + 1][0] if i + 1 < len(runs) else None
         counts = len(run) > 1 or after is None or after.kind != "han" or after.word in _MEASURES
-        weekday = before is not None and before.word in "周期拜"
-        if spelt[0] in _NUMERALS and spelt[0] not in "百千万亿" and counts and not weekday and len(run) <= _LONGEST:
+        if spelt[0] in _NUMERALS and spelt[0] not in "百千万亿" and counts and len(run) <= _LONGEST:
             value = _from_chinese(spelt)
             yield from [Token("number", spelt, value)] if value else run
         else:

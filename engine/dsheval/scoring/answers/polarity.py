@@ -11,7 +11,8 @@ _SURELY = r"(?:(?:most|very|almost) )?(?:likely|probably|presumably|definitely|c
 _END = r"(?= ?[,.;:!()\n-]|$| (?:because|since|as|but|or|and)\b)"
 _KEY = re.compile(rf"(?:{_SURELY} )?(yes|no){_END}|(是|是的|对|会)$|(否|不是|不|不会)$")
 _YES = re.compile(
-    rf"\b(?:yes|yeah|yep|yup)\b|^(?:{_SURELY}|sure|correct|indeed|true|i (?:think|believe) so|that is (?:right|correct)){_END}"
+    r"\b(?:yes|yeah|yep|yup)\b"
+    rf"|^(?:{_SURELY}|sure|correct|indeed|true|i (?:think|believe) so|that is (?:right|correct)){_END}"
     rf"|^(?:应该|当然|肯定|很可能)?(?:是|对|会|有|能|可以|没错|当然|嗯)[的啊呀]?{_END}"
 )
 _NO = re.compile(
@@ -40,7 +41,7 @@ def polarities(reply: Reading, question: Reading) -> set[bool]:
     }
     opening = reply.sentence(Span(0, 0))
     if any(found.start < opening.end for found in admissions(reply)):
-        return said - {False}
+        return set() if said == {False} else said
     if said or reply.word(opening.end) == "?":
         return said
     clause = CLAUSE_BREAK.split(reply.text(*opening))[0]

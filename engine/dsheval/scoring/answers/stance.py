@@ -15,19 +15,21 @@ Stance = Literal["stated", "doubted", "guessed", "denied", "echoed"]
 NEGATOR = re.compile(
     r"\b(?:not(?! only| just| until| mistaken| wrong| wait| forget| to mention| surprising)|never(?! forg)|neither|nor"
     r"|no(?! doubt| wonder| problem| (?:i|you|he|she|it|we|they)\b)|none(?! other)|nothing(?! but)|nobody|unlikely"
-    r"|doubt(?= (?:it|that|he|she)\b)|unsure|unclear|unknown|unable|rather than|instead of|(?<!none )other than"
-    r"|wrong to|false that)\b"
+    r"|(?<!no )doubt(?= (?:it|that|he|she)\b)|unsure|unclear|unknown|unable|rather than|instead of|(?<!none )other than"
+    r"|wrong to|false that|(?:might|may|would) (?:think|expect|assume)|(?:stopped|quit|gave up) \w+ing)\b"
     r"|(?<!不得)(?<!对)不(?![错仅但久过少断只光]|得不|起)|没(?!错|有?记错)|并非|而非|绝非|未(?![来婚])|无法|无关"
 )
 _RIGHT_BEFORE = re.compile(
     r"(?:\b(?:without|except(?: for)?|unlike|(?<!other )than|anything but|anywhere but|non|ruled? out"
-    r"|prefer\w* (?:\w+ ){1,3}(?:to|over)|(?:chose|picked) (?:\w+ ){1,3}over)(?: an?| the| in)?-?|除了)$"
+    r"|(?:dislik|hat|avoid|reject)(?:e|es|s|ed)?"
+    r"|prefer\w* (?:\w+ ){1,3}(?:to|over)|(?:chose|picked) (?:\w+ ){1,3}over)(?: an?| the| in)?-?|除了|讨厌)$"
 )
-_BOUND = re.compile(r"(?:\b(?:before|after|over|under|at least|at most|up to)(?: the)?|超过|至少|最多)$")
+_BOUND = re.compile(r"(?:\b(?:before|after|over|under|at least|at most|up to|between)(?: the)?|超过|至少|最多)$")
 _RIGHT_AFTER = re.compile(
     r"(?:(?:is|was|are|were|would be) (?:\w+ly )?(?:wrong|incorrect|false|outdated|obsolete|a mistake|ruled out"
     r"|no longer|never mentioned|not(?: the (?:\w+ )?(?:answer|one|city|place)| (?:it|right|correct|true|where|what"
     r"|who|when|your|her|his|my|mentioned|in (?:my|the) \w+)\b| *(?:[.,;!]|$)))|\? no\b)"
+    r"|is the (?:one|only) (?:\w+ ){1,4}(?:not|never)\b"
     r"|\? 不|并?不(?:是|对)(?! ?吗)|是错的|已经?(?:作废|失效|过期|不)"
 )
 _NEGATIVE_QUESTION = re.compile(
@@ -106,7 +108,7 @@ def _clause_before(reply: Reading, span: Span) -> str:
 def _negated(reply: Reading, span: Span) -> bool:
     if _RIGHT_BEFORE.search(reply.text(span.start - 6, span.start)):
         return True
-    if _RIGHT_AFTER.match(reply.text(span.end, span.end + 8)):
+    if _RIGHT_AFTER.match(reply.text(span.end, span.end + 9)):
         return True
     clause = _clause_before(reply, span)
     # The last character lets a word such as 不错 be seen whole.
@@ -135,7 +137,8 @@ def _superseded(context: Context, span: Span) -> bool:
         return not re.search(
             r"\b(?:from|before|previous\w*|old|former\w*|original\w*|used)\b|以前|之前|原|从", question
         )
-    return bool(_FORMERLY.search(clause) and _NOW.search(after) and not _ASKS_THE_PAST.search(question))
+    former = _FORMERLY.search(clause) or re.search(r"\b(?:left|quit)$|离开了?$", clause)
+    return bool(former and _NOW.search(after) and not _ASKS_THE_PAST.search(question))
 
 
 def _retracted(reply: Reading, span: Span) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from dsheval.scoring.answers.folding import HAN, plain
-from dsheval.scoring.answers.lexicon import FUNCTION_WORDS, stem, words
+from dsheval.scoring.answers.lexicon import FUNCTION_WORDS, WEEKDAYS, stem, words
 
 Kind = Literal["word", "number", "han", "mark"]
 
@@ -24,7 +24,7 @@ class Token(NamedTuple):
 
 
 _SHORT = "mr|mrs|ms|dr|st|mt|prof|vs|approx|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
-_REWRITES = tuple(
+_REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = tuple(
     (re.compile(pattern, re.M), replacement)
     for pattern, replacement in (
         (r"\r\n?", "\n"),
@@ -37,6 +37,9 @@ _REWRITES = tuple(
         (rf"(?i)\b({_SHORT})\.(?= )", r"\1"),
         (r"(?i)\bno\. ?(?=\d)", "number "),
         (r"(?i)\be\.g\.", "for example"),
+        (r"(?i)\bper cent\b", "%"),
+        (r"百分之([\d.零一二两三四五六七八九十百]{1,8})", r"\1%"),
+        (r"(?:周|星期|礼拜)([一二三四五六日])", lambda day: f" {WEEKDAYS['一二三四五六日'.index(day[1])]} "),
         (r"\b([A-Z])\.(?=[A-Z]\.)", r"\1 "),
         (r"(?<=\b[A-Z] [A-Z])\.", ""),
         (r"(?<=[a-z] [A-Z])\.(?= [A-Z][a-z]{3})", ""),
