@@ -16,7 +16,7 @@ from pathlib import Path
 
 from dsheval_sandbox import guardian, seccomp
 from dsheval_sandbox.backends import counts_processes_apart
-from dsheval_sandbox.box import MIB, Limits, Mount, SandboxError
+from dsheval_sandbox.box import MIB, Box, Limits, Mount, SandboxError
 from dsheval_sandbox.mounts import NOBODY
 from dsheval_sandbox.process import Process, in_thread, relay_command
 from dsheval_sandbox.rootfs import HOSTNAME, LINKS, etc_files
@@ -46,8 +46,8 @@ class Bubblewrap(Sandbox):
             raise SandboxError("Bubblewrap 0.8 or newer is not installed. Install the package `bubblewrap`.")
         _try_namespaces(self._program)
 
-    def _process(self, mounts: tuple[Mount, ...], limits: Limits) -> Process:
-        return _Bubble(self._program, mounts, limits)
+    def _process(self, mounts: tuple[Mount, ...], box: Box) -> Process:
+        return _Bubble(self._program, mounts, box)
 
 
 def _recent(program: str) -> bool:
@@ -99,9 +99,9 @@ def _ulimit(flag: str, kind: int, wanted: int, unit: int = 1) -> str:
 
 
 class _Bubble(Process):
-    def __init__(self, program: Path, mounts: tuple[Mount, ...], limits: Limits) -> None:
+    def __init__(self, program: Path, mounts: tuple[Mount, ...], box: Box) -> None:
         super().__init__()
-        self._program, self._mounts, self._limits = program, mounts, limits
+        self._program, self._mounts, self._box = program, mounts, box
         self._held = contextlib.ExitStack()
         self._bwrap: subprocess.Popen[bytes] | None = None
         self._complaining: asyncio.Task[None] | None = None
@@ -163,12 +163,12 @@ class _Bubble(Process):
         return total
 
     def _command(self, files: dict[str, int], *options: str) -> list[str]:
-        limits = self._limits
+        limits = self._box.limits
         launch, mounts = _launcher(self._program, self._mounts)
         ulimits = [_ulimit("-d", resource.RLIMIT_DATA, limits.memory, 1024)]
         if counts_processes_apart():
             ulimits.append(_ulimit("-u", resource.RLIMIT_NPROC, limits.processes))
-        relay = relay_command(limits, *ulimits)
+        relay = relay_command(self._box, *ulimits)
         return [*launch, *_ISOLATION, *options, *_layout(mounts, limits, files), *relay]
 
     async def _pair(self, theirs: contextlib.ExitStack) -> tuple[asyncio.StreamReader, asyncio.StreamWriter, int]:

@@ -18,7 +18,7 @@ import docker
 from docker.errors import APIError, DockerException, ImageNotFound, NotFound
 
 from dsheval_sandbox import guardian
-from dsheval_sandbox.box import MIB, Limits, Mount, SandboxError
+from dsheval_sandbox.box import MIB, Box, Mount, SandboxError
 from dsheval_sandbox.mounts import host_user
 from dsheval_sandbox.process import Process, in_thread, relay_command
 from dsheval_sandbox.rootfs import HOSTNAME, LINKS, etc_files
@@ -55,8 +55,8 @@ class Docker(Sandbox):
         self._lock = threading.Lock()
         self._swept = False
 
-    def _process(self, mounts: tuple[Mount, ...], limits: Limits) -> Process:
-        return _Container(self, mounts, limits)
+    def _process(self, mounts: tuple[Mount, ...], box: Box) -> Process:
+        return _Container(self, mounts, box)
 
     @contextlib.contextmanager
     def asking(self, trouble: str) -> Iterator[None]:
@@ -70,12 +70,12 @@ class Docker(Sandbox):
                 "check that this user may use it, or set DOCKER_HOST."
             ) from error
 
-    def create(self, name: str, mounts: tuple[Mount, ...], limits: Limits) -> None:
+    def create(self, name: str, mounts: tuple[Mount, ...], box: Box) -> None:
         with self._lock:
             if not self._swept:
                 self._sweep()
                 self._swept = True
-        config = _config(f"{_IMAGE}:{self._tag}", self.user, mounts, limits)
+        config = _config(f"{_IMAGE}:{self._tag}", self.user, mounts, box)
         try:
             self.api.create_container_from_config(config, name)
         except ImageNotFound:
@@ -124,11 +124,12 @@ def _skeleton(uid: int, gid: int) -> bytes:
     return archive.getvalue()
 
 
-def _config(image: str, user: tuple[int, int], mounts: tuple[Mount, ...], limits: Limits) -> dict[str, Any]:
+def _config(image: str, user: tuple[int, int], mounts: tuple[Mount, ...], box: Box) -> dict[str, Any]:
+    limits = box.limits
     binds = [docker.types.Mount(mount.target, str(mount.source), "bind", not mount.writable) for mount in mounts]
     return {
         "Image": image,
-        "Cmd": relay_command(limits),
+        "Cmd": relay_command(box),
         "User": "{}:{}".format(*user),
         "Hostname": HOSTNAME,
         "Labels": {OWNER: guardian.identity(os.getpid()), MACHINE: _machine()},
@@ -152,9 +153,9 @@ def _config(image: str, user: tuple[int, int], mounts: tuple[Mount, ...], limits
 
 
 class _Container(Process):
-    def __init__(self, engine: Docker, mounts: tuple[Mount, ...], limits: Limits) -> None:
+    def __init__(self, engine: Docker, mounts: tuple[Mount, ...], box: Box) -> None:
         super().__init__()
-        self._engine, self._mounts, self._limits = engine, mounts, limits
+        self._engine, self._mounts, self._box = engine, mounts, box
         self._name = f"dsheval-{uuid.uuid4().hex}"
         self._guarded = contextlib.ExitStack()
         self._writer: asyncio.StreamWriter | None = None
@@ -185,7 +186,7 @@ class _Container(Process):
     def _launch(self) -> socket.socket:
         api = self._engine.api
         with self._engine.asking("Cannot start a container"):
-            self._engine.create(self._name, self._mounts, self._limits)
+            self._engine.create(self._name, self._mounts, self._box)
             attached = api.attach_socket(self._name, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
             with contextlib.closing(attached._response):
                 api.start(self._name)

@@ -8,12 +8,18 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from dsheval_sandbox.box import Limits
+from dsheval_sandbox.box import Box
 from dsheval_sandbox.rootfs import PREFIX
 
 T = TypeVar("T")
 
 RELAY_ENDED = "The relay ended."
+_NODE = f"{PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1"  # SIGUSR1 would open Node's debugger.
+_SNAPSHOT_UNFIT = 14  # Node's exit code
+_RUN_ARGUMENT = (
+    "require('node:v8').startupSnapshot.setDeserializeMainFunction("
+    "() => new Function('require', process.argv.at(-1))(process.getBuiltinModule))"
+)
 _KEPT = 32 * 1024
 # Not the loop's own pool: ending a sandbox must not queue behind its user's blocking work.
 _THREADS = ThreadPoolExecutor(64, "sandbox")
@@ -64,12 +70,24 @@ def _relay() -> str:
     return Path(__file__).with_name("relay.js").read_text(encoding="utf-8")
 
 
-def relay_command(limits: Limits, *ulimits: str) -> list[str]:
-    """Bash stays as process 1 because Node would not reap orphans. SIGUSR1 would open Node's debugger."""
-    settings = " ".join((f"-c 0 -f {-(-limits.disk // 1024)}", *ulimits))
-    node = f'{PREFIX}/bin/node --disable-sigusr1 --v8-pool-size=1 -e "$1"'
-    script = f"umask 022; ulimit {settings} && {node}; echo {RELAY_ENDED} >&2"
-    return [f"{PREFIX}/bin/bash", "--norc", "-c", script, "init", _relay()]
+def relay_command(box: Box, *ulimits: str) -> list[str]:
+    """Bash stays as process 1 because Node would not reap orphans."""
+    settings = " ".join((f"-c 0 -f {-(-box.limits.disk // 1024)}", *ulimits))
+    quick = f'[ -f "$2" ] && {{ {_NODE} --snapshot-blob "$2" "$1"; [ $? != {_SNAPSHOT_UNFIT} ]; }}'
+    script = f'umask 022; ulimit {settings} && {{ {quick} || {_NODE} -e "$1"; }}; echo {RELAY_ENDED} >&2'
+    snapshot = box.snapshots and _snapshot(box.snapshots, box.root)
+    return [f"{PREFIX}/bin/bash", "--norc", "-c", script, "init", _relay(), snapshot]
+
+
+def snapshot_command(folder: str, root: Path) -> tuple[str, ...]:
+    """conda-forge's Node has no start-up snapshot of its own, and compiles its built-in modules at every start."""
+    script = f'echo "$1" >/tmp/snapshot.js && {_NODE} --snapshot-blob "$2" --build-snapshot /tmp/snapshot.js'
+    return ("bash", "--norc", "-c", script, "snapshot", _RUN_ARGUMENT, _snapshot(folder, root))
+
+
+def _snapshot(folder: str, root: Path) -> str:
+    """It fits only the Node that made it."""
+    return f"{folder}/{root.name}.snapshot"
 
 
 async def in_thread(work: Callable[..., T], *arguments: object) -> T:

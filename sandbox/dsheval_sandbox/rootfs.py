@@ -21,6 +21,8 @@ LINKS = {
 }
 
 _UNUSED = (
+    HOSTS,
+    "bin/sh",
     "*-conda*-linux-gnu",
     "conda-meta",
     "include",
@@ -42,20 +44,27 @@ _UNUSED = (
 def assemble(prefix: Path) -> None:
     """Finish and prune a prefix that was installed for PREFIX.
 
-    No file is edited in place, as the installer may have hard-linked it from its own cache.
+    No file is edited in place, as the installer may have hard-linked it from its own cache. No link is followed, as
+    a lock from someone else chooses the packages.
     """
-    for glibc in prefix.glob("*-conda-linux-gnu/sysroot/lib64"):
+    for glibc in _found(prefix, "*-conda-linux-gnu/sysroot/lib64"):
         glibc.rename(prefix / "glibc")
     for pattern in _UNUSED:
-        for path in list(prefix.glob(pattern)):
+        for path in _found(prefix, pattern):
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:
                 path.unlink()
-    shell = prefix / "bin" / "sh"
-    if not shell.is_symlink():
-        shell.symlink_to("bash")
+    for bash in _found(prefix, "bin/bash"):
+        bash.with_name("sh").symlink_to(bash.name)
     (prefix / HOSTS).write_text(f"127.0.0.1 localhost {HOSTNAME}\n", encoding="ascii")
+
+
+def _found(prefix: Path, pattern: str) -> list[Path]:
+    prefix = prefix.resolve()
+    # A glob for a plain name misses a link that leads nowhere.
+    matches = (path for path in prefix.glob(f"{pattern}*") if path.match(pattern))
+    return [path for path in matches if path.parent.resolve() == path.parent]
 
 
 def etc_files(uid: int, gid: int) -> dict[str, bytes]:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from dsheval_sandbox.box import GATEWAY_PORT, Box, Finished, Mount, SandboxError
-from dsheval_sandbox.process import RELAY_ENDED, Excerpt, Process, in_thread, uninterrupted, within
+from dsheval_sandbox.process import RELAY_ENDED, Excerpt, Process, in_thread, snapshot_command, uninterrupted, within
 from dsheval_sandbox.rootfs import ENVIRONMENT
 from dsheval_sandbox.stream import Exchange, Handler, Stream
 from dsheval_sandbox.trees import exceeds, reclaim
@@ -109,6 +109,12 @@ class Running:
         timed_out = not await within(seconds, *map(collect, pipes, (stdout.extend, stderr.add, code.add)))
         reported = re.fullmatch(r"\d{1,3}\n", str(code))
         return Finished(int(reported[0]) if reported else KILLED, bytes(stdout), str(stderr), timed_out, self.overrun)
+
+    async def save_snapshot(self, folder: str) -> None:
+        """Write what `Box.snapshots` takes. Call it only in a box that runs nobody else's code."""
+        done = await self.run(snapshot_command(folder, self._box.root), _START_SECONDS, {})
+        if done.code:
+            raise SandboxError(f"Node could not save a start-up snapshot: {done.stderr.strip()[-500:]}")
 
     async def start(self) -> None:
         pipes = [self._expect(path) for path in _PIPES]

@@ -4,7 +4,7 @@ import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 
-from dsheval_sandbox.box import Box, Finished, Limits, Mount
+from dsheval_sandbox.box import Box, Finished, Mount
 from dsheval_sandbox.mounts import prepare
 from dsheval_sandbox.process import Process, in_thread, uninterrupted, within
 from dsheval_sandbox.running import Running
@@ -15,13 +15,13 @@ class Sandbox(ABC):
     name: str
 
     @abstractmethod
-    def _process(self, mounts: tuple[Mount, ...], limits: Limits) -> Process: ...
+    def _process(self, mounts: tuple[Mount, ...], box: Box) -> Process: ...
 
     @contextlib.asynccontextmanager
     async def open(self, box: Box, handler: Handler | None = None) -> AsyncIterator[Running]:
         """Start the box. Leaving the block in any way kills it, and returns once no process can still write."""
         mounts = await uninterrupted(in_thread(prepare, box))
-        running = Running(self._process(mounts, box.limits), box, mounts, handler or _refuse)
+        running = Running(self._process(mounts, box), box, mounts, handler or _refuse)
         try:
             await running.start()
             yield running

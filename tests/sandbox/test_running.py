@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from dsheval_sandbox import SandboxError
+from dsheval_sandbox import Mount, SandboxError
 
 MIB = 1 << 20
 
@@ -145,3 +145,16 @@ async def test_a_bad_variable_is_named_but_not_shown(sandbox, bash):
     with pytest.raises(SandboxError, match="KEY") as caught:
         await sandbox.run(bash("", env={"KEY": "hunter\0two"}), 60)
     assert "hunter" not in str(caught.value)
+
+
+async def test_a_snapshot_starts_the_relay_and_an_unfit_one_is_passed_over(sandbox, bash, tmp_path):
+    kept = tmp_path / "kept"
+    kept.mkdir()
+    async with sandbox.open(bash("read", mounts=[Mount(kept, "/opt/kept", writable=True)])) as running:
+        await running.save_snapshot("/opt/kept")
+    box = replace(bash("head -c 100 /proc/$PPID/cmdline", mounts=[Mount(kept, "/opt/kept")]), snapshots="/opt/kept")
+    assert b"\0--snapshot-blob\0" in (await sandbox.run(box, 60)).stdout
+
+    (file,) = kept.iterdir()
+    file.write_bytes(file.read_bytes().replace(b"linux", b"other", 1))
+    assert b"\0-e\0" in (await sandbox.run(box, 60)).stdout
