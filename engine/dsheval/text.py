@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def encodable(text: str) -> str:
+    """JSON can carry half of a surrogate pair; UTF-8 and the records cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

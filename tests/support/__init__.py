@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+KILLS = int(os.environ.get("DSHEVAL_TEST_KILLS", 4))
+"""How often the fault tests kill an apply. Before a release, run them with 50."""
 
 
 def need(condition, what):

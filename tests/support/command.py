@@ -37,11 +37,19 @@ class Cli:
         assert code in (None, process.returncode), f"exit {process.returncode}\n{stdout}\n{stderr}"
         return Ran(process.returncode, stdout, stderr)
 
+    def env(self, added):
+        # Without cached bytecode, every command would compile the whole package again.
+        return {
+            **os.environ,
+            "PYTHONDONTWRITEBYTECODE": "",
+            **{name: str(value) for name, value in (added or {}).items()},
+        }
+
     def start(self, *args, env=None, cwd=None):
         return subprocess.Popen(
             [sys.executable, "-m", "dsheval", *map(str, args)],
             cwd=cwd or self.cwd,
-            env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+            env=self.env(env),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -1,8 +1,8 @@
 """The `dsheval` command. Each subcommand is imported only when it runs, so that starting stays quick."""
 
-import gc
 import os
 import sys
+from gc import freeze  # The name `gc` is one of this package's commands.
 from importlib import import_module
 
 import click
@@ -67,7 +67,7 @@ def main() -> None:
     except Exception as error:
         _fail(_describe_bug(error), Exit.UNDONE)
     finally:
-        gc.freeze()  # Spares the interpreter's last collection, which is long after a large Run.
+        freeze()  # Spares the interpreter's last collection, which is long after a large Run.
 
 
 def _fail(message: str, code: Exit) -> None:

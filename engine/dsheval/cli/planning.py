@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -84,8 +84,6 @@ def tell(plan: dict[str, Any]) -> Iterator[str]:
     if budget := plan["budget"]:
         bound = f"once it is spent no call starts; at most {budget['callsInFlight']} calls in flight can overshoot it"
         yield from _section("Budget", (f"{budget['spent']:,} of {budget['tokens']:,} tokens spent", bound))
-    allowed = [permission["text"] for permission in plan["permissions"]]
-    yield from _section("Allowed", allowed or ["no key, no host and no build script"])
     for name, patches in plan["patches"].items():
         rows = (f"{row}: {json.dumps(final, ensure_ascii=False)}" for row, final in patches["rows"].items())
         yield from _section(f"Patches of {name}, in order: {', '.join(patches['order'])}", [*rows] or ["new rows only"])
@@ -93,9 +91,12 @@ def tell(plan: dict[str, Any]) -> Iterator[str]:
         "Not admissible", (f"{name}: {why}" for name, found in plan["obstacles"].items() for why in found)
     )
     yield from _section("Limits that are not exact", plan["unenforced"])
+    # Last, so that nothing in a spec can scroll it out of sight.
+    allowed = [permission["text"] for permission in plan["permissions"]]
+    yield from _section("Allowed", allowed or ["no key, no host and no build script"])
 
 
-def _section(title: str, lines: Any) -> Iterator[str]:
+def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
     if lines := list(lines):
         yield f"\n{title}"
         yield from (f"  {one_line(line, 2000)}" for line in lines)

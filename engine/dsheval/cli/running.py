@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 import click
 
@@ -14,6 +16,8 @@ from dsheval.cli.planning import outline, tell
 from dsheval.cli.progress import Progress
 from dsheval.plan.permissions import needs_consent, permissions
 from dsheval.run.apply import Applied, Applying
+
+T = TypeVar("T")
 
 
 def agree(applying: Applying, yes: bool) -> None:
@@ -26,17 +30,22 @@ def agree(applying: Applying, yes: bool) -> None:
 
 
 def run_here(applying: Applying, yes: bool) -> Applied:
-    async def run() -> Applied:
+    agree(applying, yes)
+    with Progress() as progress:
+        return until_interrupted(lambda: applying.run(progress))
+
+
+def until_interrupted(start: Callable[[], Awaitable[T]]) -> T:
+    """Only the first signal counts, so that a second cannot cut the cleaning up short."""
+
+    async def run() -> T:
         task, loop = asyncio.current_task(), asyncio.get_running_loop()
         assert task
-        # Only the first signal counts, so that a second cannot cut the cleaning up short.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:
-                loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
-        with Progress() as progress:
-            return await applying.run(progress)
+        hangup = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]  # as under nohup
+        for number in (signal.SIGINT, signal.SIGTERM, *hangup):
+            loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+        return await start()
 
-    agree(applying, yes)
     try:
         return asyncio.run(run())
     except asyncio.CancelledError:

@@ -14,6 +14,7 @@ from dsheval.gateway.wire import WIRES
 from dsheval.gateway.wire.base import MALFORMED
 from dsheval.records.transcript import Usage
 from dsheval.spec.model import Model
+from dsheval.text import encodable
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,10 @@ class ModelClient:
         request = Request(wire, wire.url(self._model.base_url, wire.path), body, transport=self._transport)
         await self.provider.call(request)
         tally = request.tally
-        text = tally.text.encode(errors="replace").decode()  # JSON can carry lone surrogates; UTF-8 cannot.
-        return Completion(text, tally.finish, tally.model, request.usage, time.monotonic() - (request.sent or 0))
+        seconds = time.monotonic() - (request.sent or 0)
+        return Completion(
+            encodable(tally.text), encodable(tally.finish), encodable(tally.model), request.usage, seconds
+        )
 
     async def models(self) -> list[str]:
         document = await self.provider.get(self._wire, "models")

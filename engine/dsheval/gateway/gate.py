@@ -3,9 +3,10 @@
 import asyncio
 import json
 import time
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 import httpx
 
@@ -13,15 +14,15 @@ from dsheval.errors import Fault
 from dsheval.gateway.provider import Provider, Rejected, Request
 from dsheval.gateway.proxy import Access, Proxy
 from dsheval.gateway.wire import WIRES
-from dsheval.gateway.wire.base import MALFORMED, Json, Wire
+from dsheval.gateway.wire.base import MALFORMED, Json
 from dsheval.records.transcript import ModelCall
 from dsheval.spec.task import Limits
-from dsheval.text import shorten
+from dsheval.text import one_line
 
 if TYPE_CHECKING:
     from dsheval_sandbox import Exchange
 
-MAX_REQUEST_BYTES = 32 << 20
+MAX_REQUEST_BYTES = 64 << 20
 MAX_SEARCHES = 500
 MODEL_PATH = "/model"
 SEARCH_PATH = "/search"
@@ -35,6 +36,17 @@ class Upstream:
     reference: httpx.AsyncBaseTransport | None = None  # answers in the provider's place, in either API
 
 
+@dataclass
+class _Flight:
+    """A call that has not ended."""
+
+    request: Request
+    session: str
+    purpose: Literal["agent", "child", "plugin", "search"]
+    arrived: float
+    task: asyncio.Task[None] = field(init=False)
+
+
 class Gate:
     """Everything is counted for a stretch: one turn, or the time between two."""
 
@@ -43,59 +55,93 @@ class Gate:
         self.proxy = Proxy(access, self.began)
         self.fault: Fault | None = None
         self.changed: Callable[[], None] = lambda: None
-        self.open: list[Request] = []
         self._upstream = upstream
         self._access = access
+        self._flights: list[_Flight] = []
+        self._held = 0  # bytes of the requests under way
         self._calls: list[ModelCall] = []
         self.begin(Limits())
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._flights)
 
     def begin(self, limits: Limits, session: str = "") -> list[ModelCall]:
         """Start a stretch, and return the calls of the last one."""
         calls, self._calls = self._calls, []
         self.breach = ""
         self.complaint = ""  # why the provider gave the root session nothing to go on
-        self._limits, self._session, self._started = limits, session, [0, 0]
-        self._context: tuple[Wire, Json] | None = None
-        self._waits: list[tuple[float, Request]] = []
+        self._limits, self._session, self._since = limits, session, time.monotonic()
+        self._started: Counter[str] = Counter()
+        self._context: Request | None = None
+        self._waits: list[tuple[float, float]] = []
         return calls
 
     def context(self) -> str:
         """What the model was last shown in the stretch's root session."""
         try:
-            return self._context[0].conversation(self._context[1]).text if self._context else ""
+            return self._context.wire.conversation(self._context.body).text if self._context else ""
         except MALFORMED:
             return ""
 
     def waited(self) -> float:
         """How long calls were held back by the concurrency limit or retried: no doing of the plugin's."""
-        total, covered, now = 0.0, 0.0, time.monotonic()
-        for arrived, request in self._waits:
-            sent = request.sent or (now if any(request is other for other in self.open) else arrived)
+        now = time.monotonic()
+        waits = [*self._waits, *((flight.arrived, flight.request.sent or now) for flight in self._flights)]
+        total, covered = 0.0, self._since
+        for arrived, sent in sorted(waits):
             total, covered = total + max(0, sent - max(arrived, covered)), max(covered, sent)
         return total
+
+    def silence(self) -> float:
+        """How long the provider has kept a session waiting for its next word."""
+        heard = (f.request.heard for f in self._flights if f.request.sent and f.purpose != "plugin")
+        return time.monotonic() - min(heard, default=time.monotonic())
 
     async def __call__(self, exchange: "Exchange") -> None:
         if exchange.method == "CONNECT" or not exchange.target.startswith("/"):
             return await self.proxy.handle(exchange)
+        body = bytearray()
         try:
-            request = self._route(exchange, await _json_body(exchange))
+            while chunk := await exchange.read():
+                body += chunk
+                self._held += len(chunk)
+                if self._held > MAX_REQUEST_BYTES:
+                    raise ValueError(f"the requests under way are over {MAX_REQUEST_BYTES >> 20} MiB")
+            flight = self._admit(exchange, self._route(exchange, dict(json.loads(body or "{}"))))
         except MALFORMED as error:
-            return await self.proxy.refuse(exchange, "gateway", 0, shorten(str(error), 200))
-        self._started[exchange.target.startswith(SEARCH_PATH)] += 1
+            await self.proxy.refuse(exchange, "gateway", 0, one_line(str(error)))
+        else:
+            await self._fly(exchange, flight)
+        finally:
+            self._held -= len(body)
+
+    def _admit(self, exchange: "Exchange", request: Request) -> _Flight:
+        session, search = (
+            one_line(exchange.headers.get(SESSION_HEADER, ""), 100),
+            exchange.target.startswith(SEARCH_PATH),
+        )
+        self._started["search" if search else "model"] += 1
         # Searches have limits of their own; this only stops one that runs wild.
-        if self._started[False] > self._limits.model_calls or self._started[True] > MAX_SEARCHES:
+        if self._started["model"] > self._limits.model_calls or self._started["search"] > MAX_SEARCHES:
             self._stop("modelCalls")
         if self.breach or self.fault:
-            return await self.proxy.refuse(exchange, "gateway", 0, f"no call may start: {self.breach or self.fault}")
-        call, gone = asyncio.create_task(self._call(exchange, request)), asyncio.create_task(exchange.gone())
+            raise ValueError(f"no call may start: {self.breach or self.fault}")
+        if search or not session:
+            return _Flight(request, session, "search" if search else "plugin", time.monotonic())
+        return _Flight(request, session, "agent" if session == self._session else "child", time.monotonic())
+
+    async def _fly(self, exchange: "Exchange", flight: _Flight) -> None:
+        """The call lasts only as long as someone inside waits for it."""
+        flight.task, gone = asyncio.create_task(self._call(exchange, flight)), asyncio.create_task(exchange.gone())
         try:
-            await asyncio.wait([call, gone], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([flight.task, gone], return_when=asyncio.FIRST_COMPLETED)
         finally:
             gone.cancel()
-            call.cancel()
-            await asyncio.wait([call])
-        if not call.cancelled():
-            call.result()
+            flight.task.cancel()
+            await asyncio.wait([flight.task])
+        if not flight.task.cancelled():
+            flight.task.result()
 
     def _route(self, exchange: "Exchange", body: Json) -> Request:
         model, path = self._upstream.provider.model, exchange.target.partition("?")[0]
@@ -120,15 +166,11 @@ class Gate:
         shaped = wire.shape({"messages": body["messages"], "max_tokens": body.get("max_tokens")}, model)
         return Request(wire, url, shaped | {"tools": [_SEARCH_TOOL]}, transport=access.stand_in)
 
-    async def _call(self, exchange: "Exchange", request: Request) -> None:
-        session, arrived, error = shorten(exchange.headers.get(SESSION_HEADER, ""), 100), time.monotonic(), ""
-        search = exchange.target.startswith(SEARCH_PATH)
-        own = bool(session) and session == self._session and not search
-        if own:
-            self._context = (request.wire, request.body)
+    async def _call(self, exchange: "Exchange", flight: _Flight) -> None:
+        request, own, error = flight.request, flight.purpose == "agent", ""
+        self._context = request if own else self._context
         request.forward = reply = _Reply(exchange)
-        self.open.append(request)
-        self._waits.append((arrived, request))
+        self._flights.append(flight)
         try:
             await self._upstream.provider.call(request)
             if own and not (request.tally.text.strip() or request.tally.used_tools):
@@ -136,7 +178,7 @@ class Gate:
         except Rejected as rejection:
             error = str(rejection)
             self.complaint = error if own else self.complaint
-            self.fault = self.fault or (rejection if search else None)
+            self.fault = self.fault or (rejection if flight.purpose == "search" else None)
             exchange.respond(rejection.status, {"content-type": "application/json"})
             await exchange.write(rejection.body.encode())
         except Fault as fault:
@@ -146,26 +188,26 @@ class Gate:
             else:
                 await self.proxy.refuse(exchange, "gateway", 0, error)
         finally:
-            self.open = [other for other in self.open if other is not request]
-            call = ModelCall(
-                purpose="search" if search else "agent" if own else "child" if session else "plugin",
-                session=session,
-                at=arrived - self.began,
-                seconds=time.monotonic() - (request.sent or time.monotonic()),
-                usage=request.usage,
-                error=error,
-            )
-            self._count(call)
+            self._land(flight, error)
 
-    def _count(self, call: ModelCall) -> None:
-        self._calls.append(call)
+    def _land(self, flight: _Flight, error: str) -> None:
         self.active = time.monotonic()
-        if self._limits.tokens and sum(made.usage.total for made in self._calls) > self._limits.tokens:
+        sent = flight.request.sent or self.active
+        self._flights = [other for other in self._flights if other is not flight]
+        self._waits.append((flight.arrived, sent))
+        timing = {"at": flight.arrived - self.began, "seconds": self.active - sent}
+        self._calls.append(
+            ModelCall(purpose=flight.purpose, session=flight.session, usage=flight.request.usage, error=error, **timing)
+        )
+        if self._limits.tokens and sum(call.usage.total for call in self._calls) > self._limits.tokens:
             self._stop("tokens")
         self.changed()
 
     def _stop(self, limit: str) -> None:
         self.breach = self.breach or limit
+        for flight in self._flights:
+            if flight.request.sent is None:
+                flight.task.cancel()
         self.changed()
 
 
@@ -179,12 +221,3 @@ class _Reply:
             self.began = True
             self._exchange.respond(200, {"content-type": content_type})
         await self._exchange.write(text.encode())
-
-
-async def _json_body(exchange: "Exchange") -> Json:
-    body = bytearray()
-    while chunk := await exchange.read():
-        body += chunk
-        if len(body) > MAX_REQUEST_BYTES:
-            raise ValueError(f"the request is over {MAX_REQUEST_BYTES >> 20} MiB")
-    return dict(json.loads(body or "{}"))

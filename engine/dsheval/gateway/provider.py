@@ -14,7 +14,7 @@ from email.utils import parsedate_to_datetime
 import httpx
 import structlog
 
-from dsheval.errors import Fatal, Fault
+from dsheval.errors import BadInput, Fatal, Fault
 from dsheval.gateway.budget import Meter
 from dsheval.gateway.connections import Connections
 from dsheval.gateway.throttle import Throttle
@@ -70,6 +70,10 @@ class Request:
 
 class Provider:
     def __init__(self, model: Model, key: str | None, meter: Meter | None = None, retries: int = RETRIES) -> None:
+        if key and not re.fullmatch(r"[!-~]+", key):  # httpx would refuse it too, but quote it.
+            raise BadInput(
+                f"the key of the Model {model.name} holds a space or a character outside ASCII; copy it again"
+            )
         self.model = model
         self.connections = Connections(model.timeout_seconds)
         self._key = key
@@ -142,7 +146,10 @@ class Provider:
             raise (Fault if billed else _Passing)(self._describe(error)) from None
         finally:
             if billed:
-                request.usage = request.wire.usage(request.tally, len(content))
+                # A reply that is not streamed may be generated in full although nobody waits for it.
+                abandoned = request.forward and not request.body.get("stream") and not request.tally.finish
+                unseen = request.body.get("max_tokens", 0) if abandoned else 0
+                request.usage = request.wire.usage(request.tally, len(content), unseen)
                 self._meter.add(request.usage.total)
 
     async def _raise_for_status(self, response: httpx.Response) -> None:

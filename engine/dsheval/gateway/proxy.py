@@ -4,18 +4,19 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import httpx
 
 from dsheval.net.guard import Guard, Refused
 from dsheval.records.transcript import WebRequest
-from dsheval.text import shorten
+from dsheval.text import one_line
 
 if TYPE_CHECKING:
     from dsheval_sandbox import Exchange
 
 MAX_LOGGED = 2000
+_MORE = "(further hosts, too many to list)"
 _WEB_PORTS = (80, 443)
 
 
@@ -30,7 +31,7 @@ class Access:
     stand_in: httpx.AsyncBaseTransport | None = None
 
     def allows(self, host: str, port: int) -> bool:
-        return self.web or self.declares(host, port)
+        return (self.web and port in _WEB_PORTS) or self.declares(host, port)
 
     def declares(self, host: str, port: int) -> bool:
         return any(_matches(pattern.lower(), host, port) for pattern in self.hosts)
@@ -48,6 +49,7 @@ class Proxy:
     def __init__(self, access: Access | None, began: float) -> None:
         self.requests: list[WebRequest] = []
         self._access = access
+        self._seen: set[tuple[str, int, bool]] = set()
         self._began = began
 
     async def handle(self, exchange: "Exchange") -> None:
@@ -62,33 +64,37 @@ class Proxy:
             return await self.refuse(exchange, host, port, "the spec does not declare this host")
         if tunnel and access.stand_in and not access.declares(host, port):
             return await self.refuse(exchange, host, port, "this Run's web is a stand-in, served over http only")
+        # It is logged before it is sent, as a server need not answer to have received it.
+        logged = self._log(exchange.method, host, port)
         try:
             if tunnel:
                 await self._tunnel(exchange, access.guard, host, port)
             else:
-                await self._relay(exchange, access.client, url, port)
+                await self._relay(exchange, access.client, url)
         except Refused as refusal:
+            self.requests = [request for request in self.requests if request is not logged]
             await self.refuse(exchange, host, port, str(refusal))
 
     async def refuse(self, exchange: "Exchange", host: str, port: int, reason: str) -> None:
         self._log(exchange.method, host, port, reason)
         await _tell(exchange, 403, f"dsheval refused this request: {reason}")
 
-    def _log(self, method: str, host: str, port: int, refused: str = "") -> None:
-        if len(self.requests) == MAX_LOGGED:
-            method, host, port, refused = "", "(further requests are not listed)", 0, ""
-        if len(self.requests) <= MAX_LOGGED:
-            at = time.monotonic() - self._began
-            request = WebRequest(method=shorten(method, 16), host=shorten(host, 255), port=port, refused=refused, at=at)
+    def _log(self, method: str, host: str, port: int, refused: str = "") -> WebRequest:
+        """Past the limit only new hosts are listed, so that a flood of harmless requests hides nothing."""
+        at, new = time.monotonic() - self._began, (host, port, bool(refused)) not in self._seen
+        request = WebRequest(method=one_line(method, 16), host=one_line(host, 255), port=port, refused=refused, at=at)
+        if len(self.requests) < MAX_LOGGED * (2 if new else 1):
+            self._seen.add((host, port, bool(refused)))
             self.requests.append(request)
+        elif new and self.requests[-1].host != _MORE:
+            self.requests.append(WebRequest(method="", host=_MORE, at=at))
+        return request
 
     async def _tunnel(self, exchange: "Exchange", guard: Guard, host: str, port: int) -> None:
         try:
             reader, writer = await guard.dial(host, port)
         except OSError as error:
-            self._log(exchange.method, host, port)
             return await _tell(exchange, 502, f"cannot connect: {error}")
-        self._log(exchange.method, host, port)
         exchange.respond(200, {})
         outward = asyncio.create_task(_send(exchange, writer))
         try:
@@ -99,7 +105,7 @@ class Proxy:
             writer.close()
             await asyncio.gather(outward, return_exceptions=True)
 
-    async def _relay(self, exchange: "Exchange", client: httpx.AsyncClient, url: httpx.URL, port: int) -> None:
+    async def _relay(self, exchange: "Exchange", client: httpx.AsyncClient, url: httpx.URL) -> None:
         # The Host header comes from the checked URL, so that an allowed server cannot front for another name.
         headers = {name: value for name, value in exchange.headers.items() if name != "host"}
         content = None if exchange.method in ("GET", "HEAD") else _body(exchange)
@@ -108,20 +114,20 @@ class Proxy:
         try:
             response = await client.send(request, stream=True, follow_redirects=False)
         except httpx.HTTPError as error:
-            self._log(exchange.method, url.host, port)
             return await _tell(exchange, 502, f"cannot fetch: {error}")
-        self._log(exchange.method, url.host, port)
         try:
             exchange.respond(response.status_code, _end_to_end(response.headers))
-            async for chunk in response.aiter_bytes():
+            # Still compressed: inflating a stranger's bytes is the sandbox's risk, not ours.
+            async for chunk in cast(httpx.AsyncByteStream, response.stream):
                 await exchange.write(chunk)
+        except httpx.HTTPError:
+            exchange.abort()
         finally:
             await response.aclose()
 
 
 def _end_to_end(headers: httpx.Headers) -> dict[str, str]:
-    """The body is passed on decoded, so its old length and coding go too."""
-    dropped = {"connection", "keep-alive", "transfer-encoding", "upgrade", "content-length", "content-encoding"}
+    dropped = {"connection", "keep-alive", "transfer-encoding", "upgrade", "content-length"}
     return {name: value for name, value in headers.items() if name not in dropped and not name.startswith("proxy-")}
 
 

@@ -35,7 +35,6 @@ export function apply(ctx, config) {
       await ctx.loader.await()
       return [...ctx.loader.entries()].map(describe)
     },
-    node: () => process.versions.node,
     tools: ({ session }) => ctx.tools.schemas(session ? ctx.agents.get(session) : undefined),
     async open({ session, workspace, resume }) {
       const agentOptions = config.agent

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -18,6 +18,7 @@ from dsheval.scratch import scratch_folder
 from dsheval.text import one_line
 from dsheval_sandbox import Handler, Running, Sandbox, SandboxError
 
+T = TypeVar("T")
 BOOT_SECONDS = 120
 REPLY_SECONDS = 60
 STOP_SECONDS = 30
@@ -91,9 +92,6 @@ class Dsh:
     async def tools(self, session: str | None = None) -> tuple[ToolSchema, ...]:
         return await self._typed(_TOOLS.validate_python, "tools", session=session)
 
-    async def node_version(self) -> str:
-        return one_line(str(await self._request("node")), 40)
-
     async def open(self, session: str, workspace: str, *, resume: bool = False) -> None:
         await self._request("open", session=session, workspace=workspace, resume=resume)
 
@@ -113,9 +111,10 @@ class Dsh:
 
     async def stop(self, deadline: float = STOP_SECONDS) -> int | None:
         """Let the plugins flush. Returns the exit code, or None if DSH had to be killed."""
-        await self._send(op="stop")
         try:
-            return await asyncio.wait_for(self.running.wait(), deadline)
+            async with asyncio.timeout(deadline):
+                await self._send(op="stop")
+                return await self.running.wait()
         except TimeoutError:
             await self.running.kill()
             return None
@@ -157,7 +156,7 @@ class Dsh:
         elif (reply := self._replies.get(message.get("id", -1))) and not reply.done():
             reply.set_result(message)
 
-    async def _typed(self, validate: Callable[[Any], Any], op: str, wait: float = REPLY_SECONDS, **args: object) -> Any:
+    async def _typed(self, validate: Callable[[Any], T], op: str, wait: float = REPLY_SECONDS, **args: object) -> T:
         try:
             return validate(await self._request(op, wait, **args))
         except ValidationError:
@@ -167,9 +166,11 @@ class Dsh:
         number = next(self._ids)
         reply = self._replies[number] = asyncio.get_running_loop().create_future()
         try:
-            if not self.ended.is_set():
-                await self._send(op=op, id=number, **arguments)
-                await asyncio.wait([reply], timeout=wait)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    if not self.ended.is_set():
+                        await self._send(op=op, id=number, **arguments)
+                        await asyncio.wait([reply])
         finally:
             del self._replies[number]
         if reply.cancelled() or not reply.done():

@@ -19,7 +19,7 @@ from dsheval.gateway.provider import Provider
 from dsheval.gateway.reference import serve
 from dsheval.host.dsh import Declined, Died, RowState, boot
 from dsheval.host.preset import Move
-from dsheval.host.profile import PROFILES, Profile, Runtime, make_workspaces, profile_files, workspace
+from dsheval.host.profile import KIT, PROFILES, Profile, Runtime, make_workspaces, profile_files, workspace
 from dsheval.host.turn import Seat, TurnPlayer
 from dsheval.scratch import scratch_folder
 from dsheval.sources.depot import Depot
@@ -27,6 +27,7 @@ from dsheval.spec.model import REFERENCE
 from dsheval.spec.task import Limits
 from dsheval_sandbox import Mount, Sandbox
 
+KIT_VERSION = 1
 _NATIVE = re.compile(r"\.(node|so[.\d]*)$|^spawn-helper$")
 
 
@@ -46,7 +47,7 @@ def kit_for(cache: Depot, sandbox: Sandbox, runtime: Runtime, profile: Profile) 
     runtime = Runtime(runtime.root, runtime.dsh, runtime.version)
     bare = Profile(replace(profile.preset, plugin_tools=None), api=profile.api)
     trees = [str(tree.relative_to(cache.trees)) for tree in (runtime.root, runtime.dsh)]
-    key = digest_of(trees, sandbox.name, profile_files(runtime.version, bare))
+    key = digest_of(KIT_VERSION, trees, sandbox.name, profile_files(runtime.version, bare))
     kit = cache.tree(f"kit-{key}", "start-up kit of DSH", lambda folder: _build(folder, sandbox, runtime, bare))
     return kit, _STOCK.validate_json((kit / "stock.json").read_bytes())
 
@@ -74,6 +75,7 @@ async def _survey(sandbox: Sandbox, runtime: Runtime, profile: Profile, state: P
     make_workspaces(state, 1)
     gate = Gate(Upstream(Provider(REFERENCE, None), serve(lambda conversation: Reply("Ready."))))
     async with boot(sandbox, runtime, profile, state, gate) as dsh:
+        await dsh.running.save_snapshot(KIT)
         tools = await dsh.tools()
         seat = Seat("survey", workspace(1))
         await dsh.open(seat.session, seat.workspace)

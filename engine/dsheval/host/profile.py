@@ -1,10 +1,9 @@
 """A DSH profile on disk, and the sandbox that boots it."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +11,7 @@ from dsheval.errors import Fault
 from dsheval.gateway.gate import MODEL_PATH, SEARCH_PATH
 from dsheval.host.preset import Preset
 from dsheval.host.rows import GATEWAY, harness_rows, has_shell, preset_rows
+from dsheval.sources.semver import npm_version
 from dsheval.spec.model import Api
 from dsheval_sandbox import Box, Mount
 
@@ -19,7 +19,7 @@ HOME = "/home/dsh"
 PROFILES = f"{HOME}/.dsh/profiles"
 _NAME = "eval"
 _CACHES = "/var/cache/dsh"
-_KIT = "/opt/kit"
+KIT = "/opt/kit"
 _ENVIRONMENT = {
     "HOME": HOME,
     "DSH_HOME": f"{HOME}/.dsh",
@@ -101,16 +101,17 @@ def box_for(runtime: Runtime, profile: Profile, state: Path, scratch: Path) -> B
     mode = "danger-full-access" if has_shell(profile.preset) else "workspace-write"
     env = {**profile.env, **_ENVIRONMENT, "DSH_PERMISSION_MODE": mode}
     if runtime.kit:
-        mounts.append(Mount(runtime.kit, _KIT, writable=profile.fills_kit))
-        env |= {"NODE_OPTIONS": f"--require={inside}/preload.cjs", "DSHEVAL_KIT": _KIT}
+        mounts.append(Mount(runtime.kit, KIT, writable=profile.fills_kit))
+        env |= {"NODE_OPTIONS": f"--require={inside}/preload.cjs", "DSHEVAL_KIT": KIT}
         if profile.fills_kit:
-            env |= {"DSHEVAL_FILL_KIT": "1", "PKG_NATIVE_CACHE_PATH": f"{_KIT}/native"}
+            env |= {"DSHEVAL_FILL_KIT": "1", "PKG_NATIVE_CACHE_PATH": f"{KIT}/native"}
         else:
             mounts.append(Mount(runtime.kit / "modules", f"{PROFILES}/node_modules"))
     layers = (word for name in files if name.startswith("layer-") for word in ("--patch", f"{inside}/{name}"))
     command = (f"/opt/dsh/{_executable(runtime.dsh)}", "--profile", _NAME, *layers, *profile.arguments)
     cwd = workspace(profile.workspace)
-    return Box(runtime.root, command, env, (*mounts, *profile.mounts), cwd, keep_orphans=profile.keep_orphans)
+    box = Box(runtime.root, command, env, (*mounts, *profile.mounts), cwd, keep_orphans=profile.keep_orphans)
+    return replace(box, snapshots=KIT) if runtime.kit else box
 
 
 def make_workspaces(state: Path, count: int) -> None:
@@ -138,12 +139,6 @@ def profile_files(version: str, profile: Profile) -> dict[str, str]:
     if profile.exempt:
         files["compatibility.json"] = json.dumps({package: [npm_version(version)] for package in profile.exempt})
     return files
-
-
-def npm_version(version: str) -> str:
-    """DSH's name for one of its Python package's versions: 0.2.1rc2 is 0.2.1-rc.2."""
-    words = {"a": "alpha", "b": "beta", "rc": "rc"}
-    return re.sub(r"(a|b|rc)(\d+)$", lambda match: f"-{words[match[1]]}.{match[2]}", version)
 
 
 def _executable(folder: Path) -> str:

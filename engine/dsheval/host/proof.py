@@ -31,7 +31,7 @@ def prove(dsh: Dsh, stock: Stock, patched: Layering, plugin: str | None) -> tupl
         if not (row.active or row.disabled or (row.id in stock.rows and not _works(stock.rows[row.id]))):
             why = f"it waits for {', '.join(row.missing)}" if row.missing else cause_in(stderr)
             raise Fault(one_line(f"the row {row.id} of {plugin or 'DSH'} did not activate: {why}", 800))
-    return tuple(row.id for row in added) if plugin else ()
+    return tuple(one_line(row.id) for row in added) if plugin else ()
 
 
 def lost_defaults(rows: Sequence[RowState], stock: Stock, patched: Layering) -> tuple[str, ...]:

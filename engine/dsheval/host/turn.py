@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,7 +18,7 @@ from dsheval.host.dsh import Declined, Died, Dsh, Event
 from dsheval.host.preset import Move
 from dsheval.records.transcript import MAX_ANSWER, Injection, ToolCall, Turn
 from dsheval.spec.task import Limits
-from dsheval.text import one_line, shorten
+from dsheval.text import encodable, one_line, shorten
 
 MAX_KEPT = 200_000  # characters of one tool result, one call's arguments or one injection
 MAX_CONTEXT = 4_000_000
@@ -68,7 +69,7 @@ class TurnPlayer:
         end = self._end()
         if end == "breach":
             await self._cancel()
-        context = shorten(self._gate.context(), MAX_CONTEXT) if move.kind == "ask" else ""
+        context = encodable(shorten(self._gate.context(), MAX_CONTEXT)) if move.kind == "ask" else ""
         return Turn(
             kind="ask" if move.kind == "ask" else "say",
             text=move.text,
@@ -106,17 +107,17 @@ class TurnPlayer:
 
     def _next_deadline(self) -> tuple[str, float]:
         now = time.monotonic()
-        if self._ending is not None and not self._running:
-            return "", self._progress + _CHILD_GRACE - now if self._unfinished else 0
         deadlines = {"seconds": self._began + self._gate.waited() + self._limits.seconds - now}
-        if self._limits.idle_seconds:
+        if self._ending is not None and not self._running:
+            deadlines[""] = self._progress + _CHILD_GRACE - now if self._unfinished else -math.inf
+        elif self._limits.idle_seconds:
             # While a call is open, silence is the provider's, and has its own limit.
-            self._progress = now if self._gate.open else max(self._progress, self._gate.active)
+            self._progress = now if self._gate.busy else max(self._progress, self._gate.active)
             deadlines["idleSeconds"] = self._progress + self._limits.idle_seconds - now
         return min(deadlines.items(), key=lambda item: item[1])
 
     def _expire(self, limit: str) -> None:
-        silence = max((time.monotonic() - call.heard for call in self._gate.open if call.sent), default=0)
+        silence = self._gate.silence()
         if limit and silence > self._limits.seconds / 2:
             raise Fault(f"the provider was silent for {silence:.0f} s of the turn's {self._limits.seconds:g} s")
         self._breach = limit
@@ -182,7 +183,7 @@ class TurnPlayer:
                 source = self._keep(data["source"].get("plugin") or data["source"]["kind"])
                 self._injections.append(Injection(source=source, text=self._keep("\n".join(texts_of(data["content"])))))
             case "assistant/message" if root:
-                text = _encodable("".join(texts_of(data["message"]["content"])))
+                text = encodable("".join(texts_of(data["message"]["content"])))
                 self._breach = self._breach or ("output" if len(text) > MAX_ANSWER else "")
                 self._answer = shorten(text, MAX_ANSWER) if text.strip() else self._answer
             case "tool/call":
@@ -197,7 +198,7 @@ class TurnPlayer:
             self._unanswered[key] = {
                 "name": self._keep(event.data["name"]),
                 "arguments": self._keep_json(arguments if isinstance(arguments, str) else json.dumps(arguments)),
-                "session": shorten(event.session, 100),
+                "session": one_line(event.session, 100),
                 "at": time.monotonic() - self._gate.began,
             }
             self._calls.append(self._unanswered[key])
@@ -223,7 +224,7 @@ class TurnPlayer:
             call["failed"] = bool(result.get("isError"))
 
     def _keep(self, value: object) -> str:
-        text = _encodable(str(value))
+        text = encodable(str(value))
         if len(text) > MAX_KEPT:
             text = f"{text[:MAX_KEPT]}\n[cut: {len(text):,} characters in all]"
         self._size += len(text)
@@ -237,8 +238,3 @@ class TurnPlayer:
             return from_json(text, allow_inf_nan=False)
         except ValueError:
             return text
-
-
-def _encodable(text: str) -> str:
-    """JSON can carry lone surrogates; records cannot."""
-    return text.encode(errors="replace").decode()

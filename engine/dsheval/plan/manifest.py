@@ -49,7 +49,7 @@ def describe(
 
 def _origin(want: Want, pins: Pins) -> Origin | None:
     entry = pins.entries.get(want)
-    return entry and Origin(role=want.role, name=want.name, version=entry.version, digest=entry.digest)
+    return Origin(role=want.role, name=want.name, version=entry.version, digest=entry.digest) if entry else None
 
 
 def _info(setup: Setup, condition: Condition, pins: Pins, steps: Iterable[str]) -> ConditionInfo:

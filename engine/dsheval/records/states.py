@@ -4,8 +4,9 @@ import os
 import stat
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO
 
 from dsheval.digest import file_digest
 from dsheval.errors import Fault
@@ -30,17 +31,18 @@ class States:
 
     def save(self, tree: Path) -> str:
         """Archive folders, regular files and links. No link is followed, so nothing outside the tree is read."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".part") as part:
+
+        def write(part: IO[bytes]) -> None:
             with tarfile.open(fileobj=part, mode="w") as archive:
                 for name, _ in walk(tree):
                     archive.add(tree / name, name, recursive=False)
-            part.flush()
-            os.fsync(part.fileno())
-            digest = file_digest(Path(part.name))
-            if not self.path(digest).exists():
-                os.link(part.name, self.path(digest))
-        return digest
+
+        return self._keep(write)
+
+    def receive(self, digest: str, archive: bytes) -> None:
+        """Take in a state from another machine."""
+        if self._keep(lambda part: part.write(archive)) != digest:
+            raise Fault("a saved home did not arrive whole")
 
     def restore(self, digest: str, tree: Path) -> None:
         path = self.path(digest)
@@ -57,6 +59,20 @@ class States:
                     file = archive.extractfile(member)
                     yield member.name, file.read() if file and member.size <= largest else None
 
+    def _keep(self, write: Callable[[IO[bytes]], object]) -> str:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=self.folder, suffix=".part")
+        try:
+            with os.fdopen(descriptor, "wb") as part:
+                write(part)
+                part.flush()
+                os.fsync(descriptor)
+            digest = file_digest(Path(name))
+            Path(name).replace(self.path(digest))
+        finally:
+            Path(name).unlink(missing_ok=True)
+        return digest
+
 
 def walk(tree: Path) -> Iterator[tuple[str, os.stat_result]]:
     """The folders, regular files and links below a tree, parents first."""
@@ -66,7 +82,7 @@ def walk(tree: Path) -> Iterator[tuple[str, os.stat_result]]:
         for entry in sorted(os.scandir(tree / folder), key=lambda found: found.name):
             name, status = folder + entry.name, entry.stat(follow_symlinks=False)
             entries, size = entries + 1, size + status.st_size
-            if entries > MAX_ENTRIES or size > MAX_BYTES or len(name) > MAX_PATH:
+            if entries > MAX_ENTRIES or size > MAX_BYTES or len(os.fsencode(name)) > MAX_PATH:
                 raise TooBig(
                     f"it left over {MAX_ENTRIES:,} files, {MAX_BYTES >> 20} MiB or a path over {MAX_PATH} long"
                 )

@@ -114,13 +114,15 @@ async def _execute(applying: Applying, store: Store, sandbox: Sandbox | None, on
     meter = Meter(manifest.budget, store.spent(*account), lambda n: journal.write(lambda: store.spend(*account, n)))
     job = Job(setup, applying.draft.pins, manifest.sandbox)
     async with AsyncExitStack() as stack:
-        local = Worker(job, sandbox, applying.cache, store.states, meter, options.environment)
+        local = Worker(job, sandbox, applying.cache, meter, options.environment)
         await stack.enter_async_context(local)
         play, jobs = local.perform, options.jobs or default_jobs(setup)
         if options.cluster and _plays(applying.pending):
-            from dsheval.run.cluster import connect
+            from dsheval.run.cluster.coordinator import connect
 
-            cluster = await stack.enter_async_context(connect(options.cluster, job, store.states, meter))
+            cluster = await stack.enter_async_context(
+                connect(options.cluster, job, applying.cache, store.states, meter)
+            )
             play, jobs = cluster.perform, options.jobs or cluster.jobs
 
         @cache
@@ -138,7 +140,7 @@ async def _execute(applying: Applying, store: Store, sandbox: Sandbox | None, on
                 return await assessor.perform(step.work)
             assert isinstance(step.work, Want | Admit | Play)
             parent = step.work.parent if isinstance(step.work, Play) else None
-            return await play(step.work, assessor.segment(parent) if parent else None)
+            return await play(step.work, assessor.segment(parent) if parent else None, store.states)
 
         lanes = {"fetch": 4, "trial": jobs, "service": options.jobs or 16, "score": SCORES_AT_ONCE}
         onlooker.begin(applying.pending, meter)

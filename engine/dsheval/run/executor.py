@@ -121,7 +121,7 @@ class Executor:
         self._end(step, fault)
 
     def _end(self, step: Step, fault: str) -> None:
-        self._tasks.discard(asyncio.current_task())  # type: ignore[arg-type]
+        self._tasks.discard(asyncio.current_task())
         self._ended.append((step, fault))
         self._journal.written.set()
 

@@ -25,6 +25,7 @@ from dsheval.scratch import scratch_folder
 from dsheval.sources.cache import Cache
 from dsheval.sources.wants import Want, plugin_of, root_of
 from dsheval.spec.setup import Condition
+from dsheval.text import one_line
 from dsheval_sandbox import Sandbox
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class Live:
     async def plugin_tools(self, session: str) -> tuple[str, ...]:
         if not self.rows:
             return ()
-        names = {tool.name for tool in (*await self.dsh.tools(), *await self.dsh.tools(session))}
+        names = {one_line(tool.name) for tool in (*await self.dsh.tools(), *await self.dsh.tools(session))}
         return tuple(sorted(names - self.stock.tools - OWN_TOOLS))
 
 

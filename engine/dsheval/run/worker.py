@@ -1,10 +1,13 @@
 """Does the steps that need a sandbox or the Run's model. It reads no records, so it can be on another machine."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import AsyncExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import structlog
 
 from dsheval.errors import DshevalError, Fault
 from dsheval.gateway.budget import Meter
@@ -21,7 +24,7 @@ from dsheval.sources.wants import Want
 from dsheval.spec.model import REFERENCE
 from dsheval.spec.setup import Condition
 from dsheval.text import redact, shorten
-from dsheval_sandbox import Sandbox
+from dsheval_sandbox import Sandbox, SandboxError
 
 if TYPE_CHECKING:
     import httpx
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
     from dsheval.net.guard import Guard
     from dsheval.run.staging import Staging
 
+log = structlog.get_logger()
+
 
 class Worker(AsyncExitStack):
     def __init__(
@@ -37,34 +42,37 @@ class Worker(AsyncExitStack):
         job: Job,
         sandbox: Sandbox | None,
         cache: Cache,
-        states: States,
         meter: Meter,
         environment: Mapping[str, str],
     ) -> None:
         super().__init__()
-        self._job, self._sandbox, self._cache, self._states = job, sandbox, cache, states
+        self._job, self._sandbox, self._cache = job, sandbox, cache
         self._meter, self._environment = meter, environment
         self._protocol = protocol_named(job.setup.benchmark.protocol)
 
-    async def perform(self, work: Want | Admit | Play, parent: Segment | None = None) -> bytes:
+    async def perform(self, work: Want | Admit | Play, parent: Segment | None, states: States) -> bytes:
         if isinstance(work, Want):
             await self._staging.tree(work)
             return b"{}"
         if self._sandbox is None and isinstance(work, Play):
             return _encode(await self._chat(work))
         condition = (work if isinstance(work, Admit) else work.stage).condition
-        secrets = list(self._staging.secrets(condition).values())
+        secrets = [secret.strip() for secret in self._staging.secrets(condition).values()]
         secrets += [json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets]
+        if isinstance(work, Admit):
+            gate = self._gate(work, reference=True)
+            doing: Awaitable[Record] = self._staging.admit(work, gate)
+        else:
+            gate = self._gate(work.stage, reference=self._job.setup.model.is_reference)
+            doing = self._play(work, parent, states, gate)
         try:
-            if isinstance(work, Admit):
-                record: Record = await self._staging.admit(work, self._gate(work, reference=True))
-            else:
-                record = await self._play(work, parent)
-        except DshevalError as error:
+            return redact(_encode(await doing).decode(), secrets).encode()
+        except (DshevalError, SandboxError, OSError) as error:
+            if hosts := sorted({redact(request.host, secrets) for request in gate.proxy.requests}):
+                log.warning("requests of a step that did not finish", condition=condition.name, hosts=hosts)
             if (message := redact(str(error), secrets)) != str(error):
                 raise Fault(message) from None
             raise
-        return redact(_encode(record).decode(), secrets).encode()
 
     @cached_property
     def web(self) -> "httpx.AsyncClient":
@@ -74,13 +82,13 @@ class Worker(AsyncExitStack):
         self.push_async_callback(client.aclose)
         return client
 
-    async def _play(self, work: Play, parent: Segment | None) -> Segment:
+    async def _play(self, work: Play, parent: Segment | None, states: States, gate: "Gate") -> Segment:
         from dsheval.run.segment import SegmentPlayer
 
         if parent and parent.ends_trial:
             return Segment()
         await self._client.provider.check()
-        setup, gate = self._job.setup, self._gate(work.stage, reference=self._job.setup.model.is_reference)
+        setup = self._job.setup
         player = SegmentPlayer(
             work,
             parent,
@@ -88,7 +96,7 @@ class Worker(AsyncExitStack):
             setup.run.settle_seconds,
             lambda: self._protocol.referee(setup, work.stage.condition, work.limits),
         )
-        return await player.play(self._staging, self._states)
+        return await player.play(self._staging, states)
 
     async def _chat(self, work: Play) -> Segment:
         turns = []
@@ -122,8 +130,10 @@ class Worker(AsyncExitStack):
 
         plugin = stage.condition.plugin
         hosts = plugin.network if plugin else ()
+        origins = self._job.setup.run.allow_origins if stage.preset.web else ()
+        local = (urlsplit(origin).netloc for origin in origins)
         reaches = hosts or stage.preset.web
-        access = Access(self._guard, self.web, hosts, stage.preset.web, self._stand_in) if reaches else None
+        access = Access(self._guard, self.web, (*hosts, *local), stage.preset.web, self._stand_in) if reaches else None
         model = self._job.setup.model
         provider = Provider(REFERENCE, None) if reference and not model.is_reference else self._client.provider
         return Gate(Upstream(provider, self._reference(stage.condition) if reference else None), access)

@@ -52,7 +52,7 @@ class Anthropic(Wire):
         messages = [Message("system", text) for text in texts_of(body.get("system"))]
         for message in body["messages"]:
             content = message["content"]
-            blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+            blocks: list[Json] = [{"type": "text", "text": content}] if isinstance(content, str) else content
             if message["role"] == "assistant":
                 calls = tuple(Call(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use")
                 messages.append(Message("assistant", "\n".join(texts_of(blocks)), calls))

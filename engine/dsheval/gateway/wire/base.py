@@ -48,6 +48,8 @@ class Wire(ABC):
         shaped = {key: value for key, value in body.items() if key in self.fields}
         if any(tool.get("type", "custom") not in ("function", "custom") for tool in shaped.get("tools") or ()):
             raise ValueError("only function tools are allowed")
+        if _links_out(shaped.get("messages")) or _links_out(shaped.get("system")):
+            raise ValueError("content that the provider would have to fetch is not allowed; send it as a data: URL")
         asked = body.get("max_tokens") or body.get("max_completion_tokens")
         cap = min(asked, model.max_tokens) if isinstance(asked, int) and asked > 0 else model.max_tokens
         stated = {"temperature": model.temperature, "top_p": model.top_p, "max_tokens": cap if capped else None}
@@ -68,13 +70,13 @@ class Wire(ABC):
         except MALFORMED:
             raise Fault(f"the provider's reply is not in its API's format: {one_line(document)}") from None
 
-    def usage(self, tally: Tally, request_size: int) -> Usage:
+    def usage(self, tally: Tally, request_size: int, unseen: int = 0) -> Usage:
         try:
             counts = [int(count) for count in self.counts(tally.usage)]
         except MALFORMED:
             counts = [0]
         if min(counts) < 0 or not any(counts):
-            return Usage(input=tokens_in(request_size), output=tokens_in(tally.size), estimated=True)
+            return Usage(input=tokens_in(request_size), output=unseen or tokens_in(tally.size), estimated=True)
         return Usage(input=counts[0], cached=counts[1], output=counts[2] if tally.finish else tokens_in(tally.size))
 
     @abstractmethod
@@ -121,6 +123,18 @@ class EventReader:
             data, self._data = "\n".join(self._data), []
             return data
         return ""
+
+
+def _links_out(content: object) -> bool:
+    if isinstance(content, list):
+        return any(map(_links_out, content))
+    if not isinstance(content, dict):
+        return False
+    return any(
+        not value.startswith("data:") if isinstance(value, str) and key.endswith("url") else _links_out(value)
+        for key, value in content.items()
+        if key != "input"  # a tool call's arguments
+    )
 
 
 def tokens_in(size: int) -> int:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from dsheval.gateway.conversation import Call, Conversation, Message, Reply
 from dsheval.gateway.wire.base import Json, Tally, Wire, texts_of
@@ -60,7 +61,7 @@ class OpenAi(Wire):
     def conversation(self, body: Json) -> Conversation:
         messages = []
         for message in body["messages"]:
-            role = "system" if message["role"] == "developer" else message["role"]
+            role: Any = {"developer": "system"}.get(message["role"], message["role"])
             texts = texts_of(message.get("content"))
             if role == "user":
                 messages += [Message(role, text) for text in texts]
