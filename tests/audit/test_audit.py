@@ -23,12 +23,14 @@ FILES = plugin(
     license="MIT \x1b[31m[red]",
     peerDependencies={"@deepseek-ai/dsh-tools": "^0.2.0", "@deepseek-ai/dsh-llm": "^0.1.5-rc.1", "react": "^18"},
 )
-DATA = "kind: Benchmark\nname: quiz\nprotocol: research\nquestions: [1]\n"
- "dataset: {{source: {{url: '{}/d', sha256: {}}}, licence: CC0-1.0, credit: Us}}\n"
+DATA = (
+    "kind: Benchmark\nname: quiz\nprotocol: research\nquestions: [1]\n"
+    "dataset: {{source: {{url: '{}/d', sha256: {}}}, licence: CC0-1.0, credit: Us}}\n"
+)
 
 
 def run_audit(site, **options):
-    return audit(load(site.folder / "spec.yaml"), None, site.folder / "records", **options)
+    return audit(load(site.folder / "spec.yaml"), None, site.folder / "records", pytest.fail, **options)
 
 
 def source_of(report, name="mine"):

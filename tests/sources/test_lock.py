@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from dsheval.errors import BadInput, Fault
+from dsheval.errors import BadInput, Fault, Mismatch
 from dsheval.paths import SPECS
 from dsheval.sources import lockfile
 from dsheval.sources.lock import Lock
 from dsheval.sources.wants import BWRAP, PNPM, host_of, plugin_of, root_of
 from dsheval.spec.load import all_shipped, shipped
 from dsheval.spec.plugin import Host, Plugin
-from support.registry import package, plugin, write
+from support.registry import package, plugin, sri, tarball, write
 
 SAMPLE = Path(__file__).with_name("format-1.lock")
 SPEC = "kind: Plugin\nname: mine\nsource:\n  npm: notes@{}\n"
@@ -128,3 +128,29 @@ def test_only_an_upgrade_changes_a_digest_and_it_says_what_changed(site, cli):
     said = cli("lock", "spec.yaml", "--prune").stdout
     assert "- dep@1.1.0" in said and "+ disables the row approval" in said
     assert [key.split()[-1] for key in json.loads(site.lock.file.read_text())["entries"]] == ["npm:notes@2.0.0", "root"]
+
+
+def test_a_lock_cannot_pass_off_other_bytes_as_a_registrys(site):
+    site.registry.publish(plugin())
+    site.registry.pages["/other.tgz"] = other = tarball(plugin(files={"index.js": "other"}))
+    planted = site.want({"url": f"{site.registry.url}/other.tgz", "integrity": sri(other)})
+    site.install(planted)
+    entry, want = site.lock.entry(planted), site.want({"npm": "notes@1.0.0"})
+    forged = entry.but(packages=(entry.packages[0].but(source="npm:notes@1.0.0"),))
+    lockfile.write(site.lock.file, {site.lock.key(want): forged})
+    with pytest.raises(Mismatch):
+        site.install(want)
+
+
+def test_locking_asks_before_it_downloads_from_a_local_address(site, cli):
+    site.registry.pages["/p.tgz"] = data = tarball(plugin())
+    spec = f"kind: Plugin\nname: mine\nsource: {{url: '{site.registry.url}/p.tgz', integrity: '{sri(data)}'}}\n---\n"
+    spec += (
+        "kind: Benchmark\nname: b\nprotocol: search\ntasks: [{id: t, steps: [{ask: Who, expect: {answers: [x]}}]}]\n"
+    )
+    spec += f"---\nkind: Run\nname: r\nbenchmark: b\nplugins: [mine]\nallowOrigins: ['{site.registry.url}']\n"
+    spec = spec.replace("---", "reference: {search: {tool: find}}\n---", 1)
+    write(site.folder, {"spec.yaml": spec})
+    assert "local address" in cli("lock", "spec.yaml", code=2).stderr and site.registry.requests == []
+    cli("lock", "spec.yaml", "--yes", env={"DSHEVAL_EXECUTE": 1})
+    assert site.registry.requests == ["/p.tgz"]

@@ -22,11 +22,11 @@ from dsheval.spec.setup import Setup
 _PARALLEL = 4
 
 
-def audit(project: Project, run: str | None, records: Path, *, osv: bool = False) -> Report:
+def audit(project: Project, run: str | None, records: Path, consent: survey.Consent, *, osv: bool = False) -> Report:
     setups = survey.setups_of(project, run)
     wants = survey.wants_of(project, setups)
     lock = Lock.beside(project.file)
-    auditor = _Auditor(project, setups, records, lock, Cache(allow_origins=survey.origins_of(setups)))
+    auditor = _Auditor(project, setups, records, lock, survey.cache_for(setups, wants, consent))
     tools = [tool for tool in (PNPM, BWRAP) if (entry := lock.entry(tool)) and auditor.cache.has(entry)]
     with ThreadPoolExecutor(_PARALLEL) as pool:
         sources = tuple(pool.map(auditor.source, wants + (tools if wants else [])))

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from dsheval.errors import Mismatch
 from dsheval.sources import digests, given, seals
 from dsheval.sources.archives import Files
 from dsheval.sources.cache import Cache
@@ -15,14 +14,12 @@ MEND = "`dsheval gc` removes damaged files from the cache."
 
 
 def damaged_downloads(entry: Entry, cache: Cache) -> Iterator[str]:
-    for package in entry.packages:
-        for digest in filter(None, (package.digest, given.stand_in(package, cache))):
-            if (file := cache.download_path(digest)).exists():
-                try:
-                    digests.check(file, package.id, digest)
-                except (Mismatch, OSError):
-                    found = digests.measure(file, digest) if file.is_file() else "no file"
-                    yield f"the cached download of {package.id} ({file}) is {found}, not the locked {digest}. {MEND}"
+    for package in filter(lambda package: package.digest, entry.packages):
+        for download in filter(None, (package.download(entry.role), given.regenerated(package, cache))):
+            if (file := cache.path(download)).exists():
+                found = digests.measure(file, download.digest) if file.is_file() else "no file"
+                if found != download.digest:
+                    yield f"the cached download of {package.id} ({file}) is {found}, not {download.digest}. {MEND}"
 
 
 def damaged_tree(entry: Entry, cache: Cache) -> Iterator[str]:

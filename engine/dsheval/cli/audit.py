@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from dsheval.cli.options import file_argument, json_option, records_option, run_option
+from dsheval.cli.consent import require_consent
+from dsheval.cli.options import file_argument, json_option, records_option, run_option, yes_option
 from dsheval.cli.output import emit, out
 from dsheval.errors import BadInput
 
@@ -18,8 +19,9 @@ from dsheval.errors import BadInput
 )
 @run_option
 @records_option
+@yes_option
 @json_option
-def command(file: Path, sbom: str | None, osv: bool, run: str | None, records: Path, as_json: bool) -> None:
+def command(file: Path, sbom: str | None, osv: bool, run: str | None, records: Path, yes: bool, as_json: bool) -> None:
     """Recheck and explain every locked source. Exits 1 if anything differs from the lock."""
     from dsheval.audit.check import audit
     from dsheval.audit.cyclonedx import bill_of_materials
@@ -28,7 +30,7 @@ def command(file: Path, sbom: str | None, osv: bool, run: str | None, records: P
 
     if sbom == "-" and as_json:
         raise BadInput("--json and --sbom - both need standard output; give --sbom a file name.")
-    report = audit(load(file), run, records, osv=osv)
+    report = audit(load(file), run, records, lambda lines: require_consent(lines, yes), osv=osv)
     if sbom:
         try:
             with click.open_file(sbom, "w") as stream:

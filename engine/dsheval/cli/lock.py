@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from dsheval.cli.options import file_argument, json_option, listed, run_option
+from dsheval.cli.consent import require_consent
+from dsheval.cli.options import file_argument, json_option, listed, run_option, yes_option
 from dsheval.cli.output import emit
 from dsheval.errors import Exit
 from dsheval.text import printable
@@ -15,15 +16,18 @@ from dsheval.text import printable
 @click.option("--upgrade", multiple=True, metavar="NAME", help="Resolve this source afresh, and show what changed.")
 @click.option("--prune", is_flag=True, help="Drop the entries that FILE does not use.")
 @run_option
+@yes_option
 @json_option
-def command(file: Path, upgrade: tuple[str, ...], prune: bool, run: str | None, as_json: bool) -> None:
+def command(file: Path, upgrade: tuple[str, ...], prune: bool, run: str | None, yes: bool, as_json: bool) -> None:
     """Write dsheval.lock beside the spec. No downloaded source's digest changes without --upgrade."""
     from dataclasses import asdict
 
     from dsheval.sources.relock import relock
     from dsheval.spec.load import load
 
-    lock_file, outcomes = relock(load(file), run, listed(upgrade), prune=prune)
+    lock_file, outcomes = relock(
+        load(file), run, listed(upgrade), lambda lines: require_consent(lines, yes), prune=prune
+    )
     if as_json:
         emit({"lock": str(lock_file), "sources": [asdict(outcome) for outcome in outcomes]})
     for outcome in outcomes:

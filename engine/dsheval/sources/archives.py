@@ -1,6 +1,7 @@
 """Reads tar and zip archives within limits. No link, device or mode but `executable` ever reaches the disk."""
 
 import hashlib
+import lzma
 import posixpath
 import shutil
 import stat
@@ -67,6 +68,7 @@ def read(archive: IO[bytes], what: str, folder: str = "") -> Files:
         tarfile.TarError,
         zipfile.BadZipFile,
         zlib.error,
+        lzma.LZMAError,
         EOFError,
         OSError,
         ValueError,
@@ -159,6 +161,11 @@ def _safe(name: str) -> str:
     if sum(sizes) + len(sizes) > MAX_PATH or max(sizes, default=0) > MAX_NAME:
         raise Uninstallable(f"the path {name[:100]!r} is too long")
     return "/".join(parts)
+
+
+def size_of(files: Files) -> int:
+    """On a disk, where even an empty file takes a block."""
+    return sum(max(len(file.data), 4096) for file in files.values())
 
 
 def tree_digest(files: Files) -> str:

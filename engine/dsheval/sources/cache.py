@@ -21,15 +21,14 @@ class Cache(Depot):
     def has(self, entry: Entry) -> bool:
         """Whether it was installed. Only `get` checks the bytes."""
         if entry.role == "data":
-            return self.download_path(str(entry.packages[0].digest)).exists()
+            return self.path(entry.downloads[0]).exists()
         return seals.file_of(self.tree_of(entry)).exists()
 
     def get(self, want: Want, entry: Entry, sandbox: Sandbox | None = None) -> Path:
         """The root folder, DSH's folder, a plugin's `node_modules`, a data file or a tool's program."""
-        for package in entry.packages:
-            if package.digest:
-                with suppress(OSError):
-                    os.utime(self.download_path(package.digest))  # So that gc sees it in use.
+        for download in entry.downloads:
+            with suppress(OSError):
+                os.utime(self.path(download))  # So that gc sees it in use.
         match want.role:
             case "root":
                 return conda.get(want, entry, self)

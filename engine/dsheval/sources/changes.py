@@ -95,7 +95,7 @@ def _powers(files: Files) -> set[str]:
 def _files(entry: Entry, package: Package, cache: Cache) -> Files | None:
     """From the download if that is all of it, else from the installed tree."""
     try:
-        if package.digest and not package.diffs and (file := cache.find(package.digest)):
+        if package.digest and not package.diffs and (file := cache.find(package.download())):
             with file.open("rb") as archive:
                 return archives.read(archive, package.id, package.source.partition("#")[2])
         if not package.places or seals.damage(tree := cache.tree_of(entry)):

@@ -32,7 +32,7 @@ def _candidates(depot: Depot, cutoff: float) -> Iterator[tuple[Path, str]]:
         elif seals.damage(tree, rehash=True):
             yield tree, "damaged"
     for file in depot.downloads.glob("sha*-*"):
-        algorithm, _, value = file.name.partition("-")
+        algorithm, value, *_ = file.name.split("-")
         if file.stat().st_mtime <= cutoff:
             yield file, "unused"
         elif not file.is_file() or digests.hex_of(file, algorithm) != value:

@@ -128,13 +128,13 @@ def _install(want: Want, entry: Entry, depot: Depot, prefix: Path) -> None:
 
 def _fetch(want: Want, entry: Entry, depot: Depot) -> list[Path]:
     client = _client()
-    missing = sum(p.size for p in entry.packages if not depot.download_path(str(p.digest)).exists())
+    missing = sum(p.size for p in entry.packages if not depot.path(p.download(want.role)).exists())
     title = f"Fetching {want.name}" if missing else f"Checking {want.name}"
     with depot.task(title, missing) as advance, ThreadPoolExecutor(_PARALLEL) as pool:
 
         def one(package: Package) -> Path:
             download = partial(_download, client, package, advance)
-            return depot.obtain(str(package.digest), f"{package.id} of {want.name}", download)
+            return depot.obtain(package.download(want.role), f"{package.id} of {want.name}", download)
 
         return list(pool.map(one, entry.packages))
 

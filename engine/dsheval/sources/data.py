@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from dsheval.errors import BadInput
-from dsheval.sources import digests, remote
+from dsheval.sources import digests, lockfile, remote
 from dsheval.sources.depot import Depot
 from dsheval.sources.entry import Entry, Package
 from dsheval.sources.wants import Want
@@ -26,21 +26,21 @@ def resolve(want: Want, depot: Depot) -> Entry:
 
 def _entry(want: Want, digest: str) -> Entry:
     version = digests.split(digest)[1][:12]
-    return Entry(
-        role="data", name="data", version=version, packages=(Package(name="data", version=version, digest=digest),)
-    )
+    label = "" if want.sources[0].path else lockfile.label(want.sources[0])
+    package = Package(name="data", version=version, digest=digest, source=label)
+    return Entry(role="data", name="data", version=version, packages=(package,))
 
 
 def local(want: Want, entry: Entry, depot: Depot) -> Path | None:
     source, digest = want.sources[0], str(entry.packages[0].digest)
     if source.path:
         digests.check(source.path, f"The data of {want.name}", digest, *digests.stated(source))
-    return source.path or depot.find(digest)
+    return source.path or depot.find(entry.downloads[0])
 
 
 def get(want: Want, entry: Entry, depot: Depot) -> Path:
     source = want.sources[0]
     download = partial(remote.download, source, depot, notice=want.notice)
-    file = source.path or depot.obtain(str(entry.packages[0].digest), f"the data of {want.name}", download)
+    file = source.path or depot.obtain(entry.downloads[0], f"the data of {want.name}", download)
     digests.check(file, f"The data of {want.name}", str(entry.packages[0].digest), *digests.stated(source))
     return file

@@ -10,6 +10,7 @@ from dsheval.errors import BadInput, Fault, Mismatch
 from dsheval.paths import cache_dir
 from dsheval.scratch import scratch_folder
 from dsheval.sources import digests, progress, seals
+from dsheval.sources.entry import Download
 from dsheval_sandbox import remove_tree
 
 
@@ -43,48 +44,48 @@ class Depot:
         self.subfolder("scratch")
         return scratch_folder()
 
-    def download_path(self, digest: str) -> Path:
-        return self.downloads / "-".join(digests.split(digest))
+    def path(self, download: Download) -> Path:
+        return self.downloads / download.name
 
-    def find(self, digest: str) -> Path | None:
-        """A file with that digest, in the cache or the mirror."""
-        algorithm, value = digests.split(digest)
-        if (cached := self.download_path(digest)).is_file() and digests.hex_of(cached, algorithm) == value:
+    def find(self, download: Download) -> Path | None:
+        """A file with its digest, in the cache or the mirror."""
+        algorithm, value = digests.split(download.digest)
+        if (cached := self.path(download)).is_file() and digests.hex_of(cached, algorithm) == value:
             return cached
         if algorithm not in self._mirrored:
             self._mirrored[algorithm] = {digests.hex_of(file, algorithm): file for file in mirror_files()}
         return self._mirrored[algorithm].get(value)
 
-    def held(self, digest: str) -> Path | None:
+    def held(self, download: Download) -> Path | None:
         """As `find`, but a file of the mirror is copied in first."""
-        file = self.find(digest)
-        if file is None or file == self.download_path(digest):
+        file = self.find(download)
+        if file is None or file == self.path(download):
             return file
         with self.scratch() as scratch:
-            return self.keep(Path(shutil.copyfile(file, scratch / "copy")), digest, file.name)
+            return self.keep(Path(shutil.copyfile(file, scratch / "copy")), download, file.name)
 
-    def keep(self, file: Path, digest: str, what: str) -> Path:
-        """Move a scratch file into the cache, if it has that digest."""
-        digests.check(file, what, digest)
+    def keep(self, file: Path, download: Download, what: str) -> Path:
+        """Move a scratch file into the cache, if it has the digest."""
+        digests.check(file, what, download.digest)
         self.subfolder("downloads")
-        return file.replace(self.download_path(digest))
+        return file.replace(self.path(download))
 
-    def obtain(self, digest: str, what: str, download: Callable[[Path], Path]) -> Path:
-        """`download` gets a scratch folder and returns the file that it wrote there."""
-        with self.turn(self.download_path(digest).name):
-            if file := self.held(digest):
+    def obtain(self, download: Download, what: str, fetch: Callable[[Path], Path]) -> Path:
+        """`fetch` gets a scratch folder and returns the file that it wrote there."""
+        with self.turn(download.name):
+            if file := self.held(download):
                 return file
-            with self.scratch() as scratch, self.replacing(digest, what):
-                return self.keep(download(scratch), digest, what)
+            with self.scratch() as scratch, self.replacing(download, what):
+                return self.keep(fetch(scratch), download, what)
 
     @contextmanager
-    def replacing(self, digest: str, what: str) -> Iterator[None]:
+    def replacing(self, download: Download, what: str) -> Iterator[None]:
         """If a damaged download cannot be fetched again, the damage is what the user must hear of."""
         try:
             yield
         except Fault:
-            if (cached := self.download_path(digest)).is_file():
-                digests.check(cached, f"The cached copy of {what} cannot be fetched again, and", digest)
+            if (cached := self.path(download)).is_file():
+                digests.check(cached, f"The cached copy of {what} cannot be fetched again, and", download.digest)
             raise
 
     def tree(self, key: str, what: str, build: Callable[[Path], None]) -> Path:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
@@ -15,6 +15,18 @@ NPM_NAME = r"(@[A-Za-z0-9~_-][A-Za-z0-9._~-]*/)?[A-Za-z0-9_~][A-Za-z0-9._~-]*"
 Digest = Annotated[str, StringConstraints(pattern=digests.PATTERN)]
 Location = Annotated[str, StringConstraints(pattern=rf"^{NPM_NAME}(/node_modules/{NPM_NAME})*$")]
 CondaFile = Annotated[str, StringConstraints(pattern=r"^[a-z0-9-]+/\w[\w.+!-]*\.(conda|tar\.bz2)$")]
+
+
+class Download(NamedTuple):
+    """The cache files a download under its origin too. Were it by digest alone, a stranger's spec could bring in bytes
+    by `url`, and its lock pass them off as a registry's."""
+
+    digest: str
+    origin: str
+
+    @property
+    def name(self) -> str:
+        return "-".join([*digests.split(self.digest), digest_of(self.origin)[:32]])
 
 
 class Locked(BaseModel):
@@ -51,6 +63,10 @@ class Package(Locked):
     def id(self) -> str:
         return f"{self.name}@{self.version}"
 
+    def download(self, role: Role = "plugin") -> Download:
+        origins = {"plugin": self.source or f"npm:{self.id}", "data": f"data {self.source}", "host": f"pypi:{self.id}"}
+        return Download(str(self.digest), origins.get(role, f"conda:{self.file}"))
+
 
 class Entry(Locked):
     role: Role
@@ -72,6 +88,10 @@ class Entry(Locked):
     def package(self) -> str:
         return self.bundles[-1]
 
+    @property
+    def downloads(self) -> list[Download]:
+        return [package.download(self.role) for package in self.packages if package.digest]
+
     def on_scripts(self, name: str) -> Literal["allowed", "skipped", "not allowed"]:
         if name in self.allowed:
             return "allowed"
@@ -81,4 +101,6 @@ class Entry(Locked):
     def digest(self) -> str:
         """Covers all that decides the installed bytes, and nothing that only describes them."""
         contents = [(p.name, p.version, p.digest, p.tree, p.places, p.file, p.noarch) for p in self.packages]
-        return digest_of(self.role, contents, self.bundles, self.allowed, self.root and self.root.digest, *self.skipped)
+        origins = [p.source for p in self.packages if p.digest and p.source not in ("", f"npm:{p.id}")]
+        root = self.root and self.root.digest
+        return digest_of(self.role, contents, self.bundles, self.allowed, root, *self.skipped, *origins)

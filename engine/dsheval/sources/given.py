@@ -2,6 +2,8 @@
 
 import io
 import posixpath
+import re
+import shutil
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,7 @@ from dsheval.errors import Mismatch
 from dsheval.sources import archives, diffs, digests, lockfile, packlist, registry, remote
 from dsheval.sources.archives import Files
 from dsheval.sources.depot import Depot, mirror_files
-from dsheval.sources.entry import Package
+from dsheval.sources.entry import Download, Package
 from dsheval.sources.failures import Uninstallable, mismatch
 from dsheval.sources.manifest import Manifest
 from dsheval.spec.source import Source
@@ -47,7 +49,7 @@ def of_path(source: Source, home: Path) -> list[Given]:
 def pinned_read(source: Source, pinned: Package, depot: Depot) -> list[Given]:
     """The download that `pinned` locks, under the source's present diffs."""
     file = archive_of(source, pinned, depot)
-    if file == depot.download_path(str(pinned.digest)):
+    if file == depot.path(pinned.download()):
         digests.check(file, remote.title(source), *digests.stated(source))
     return _described(source, _unpacked(source, file), pinned.digest, pinned.source)
 
@@ -62,39 +64,38 @@ def locked_read(source: Source, locked: Package, home: Path, depot: Depot) -> li
 
 def archive_of(source: Source, locked: Package, depot: Depot) -> Path:
     """The locked download or, as GitHub and the like generate their archives, another with the very same files."""
-    digest = str(locked.digest)
+    wanted, what = locked.download(), remote.title(source)
     if source.npm:
-        return depot.obtain(digest, source.npm, partial(registry.download, source.npm, depot))
-    for known in filter(None, (digest, stand_in(locked, depot))):
+        return depot.obtain(wanted, what, partial(registry.download, source.npm, depot))
+    for known in filter(None, (wanted, regenerated(locked, depot))):
         if file := depot.held(known):
             return file
-    for file in mirror_files():
-        if file.suffix in _ARCHIVES and _same_files(source, file, locked):
-            return _adopt(depot.held(digests.measure(file)) or file, locked, depot)
-    with depot.scratch() as scratch, depot.replacing(digest, remote.title(source)):
-        file = remote.download(source, depot, scratch)
+    with depot.scratch() as scratch, depot.replacing(wanted, what):
+        mirrored = (file for file in mirror_files() if file.suffix in _ARCHIVES and _same_files(source, file, locked))
+        if file := next(mirrored, None):
+            file = Path(shutil.copyfile(file, scratch / "copy"))
+        else:
+            file = remote.download(source, depot, scratch)
         try:
-            return depot.keep(file, digest, remote.title(source))
+            return depot.keep(file, wanted, what)
         except Mismatch:
             if not _same_files(source, file, locked):
                 raise
-            return _adopt(depot.keep(file, digests.measure(file), remote.title(source)), locked, depot)
+        twin = wanted._replace(digest=digests.measure(file))
+        lockfile.replace(_note(locked, depot), twin.digest)
+        return depot.keep(file, twin, what)
 
 
 def _note(locked: Package, depot: Depot) -> Path:
-    return depot.folder / "regenerated" / depot.download_path(str(locked.tree)).name
+    return depot.folder / "regenerated" / Download(str(locked.tree), locked.source).name
 
 
-def stand_in(locked: Package, depot: Depot) -> str | None:
-    """The digest of the regenerated archive that was accepted in place of the locked one."""
-    note = _note(locked, depot) if locked.tree else None
-    return f"sha256:{note.read_bytes().hex()}" if note and note.is_file() else None
-
-
-def _adopt(file: Path, locked: Package, depot: Depot) -> Path:
-    depot.subfolder("regenerated")
-    _note(locked, depot).write_bytes(bytes.fromhex(digests.hex_of(file, "sha256")))
-    return file
+def regenerated(locked: Package, depot: Depot) -> Download | None:
+    """The archive that was accepted in place of the locked one."""
+    if not (locked.tree and _note(locked, depot).is_file()):
+        return None
+    digest = _note(locked, depot).read_text(errors="replace")
+    return Download(digest, locked.source) if re.fullmatch(digests.PATTERN, digest) else None
 
 
 def _same_files(source: Source, file: Path, locked: Package) -> bool:
@@ -119,7 +120,7 @@ def _described(source: Source, files: Files, digest: str | None, label: str) -> 
     top = describe(files, remote.title(source), label)
     applied = tuple(digests.measure(diff) for diff in source.diffs)
     found = {"": Given(top.package.but(digest=digest, diffs=applied), top.manifest, files)}
-    waiting = [""]
+    waiting, size = [""], 0
     while waiting:
         owner = found[waiting.pop()]
         for within in inner_paths(owner).values():
@@ -128,6 +129,8 @@ def _described(source: Source, files: Files, digest: str | None, label: str) -> 
                     raise Uninstallable(f"{top.package.id} has more than {_MAX_INNER} `file:` dependencies.")
                 found[within] = describe(_inner(files, within, owner), f"{within} in {label}", label, within)
                 waiting.append(within)
+                if (size := size + archives.size_of(found[within].files)) > archives.MAX_BYTES:
+                    raise Uninstallable(f"The `file:` dependencies of {top.package.id} unpack to too much.")
     return list(found.values())
 
 

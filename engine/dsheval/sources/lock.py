@@ -138,7 +138,9 @@ class Lock:
     def _resolve(self, want: Want, cache: Depot, earlier: Entry | None) -> Entry:
         if want.role == "plugin":
             root = want.root and self.ensure(want.root, cache)
-            return plugins.resolve(want, self.home, cache, earlier).but(root=root, home=self.home)
+            entry = plugins.resolve(want, self.home, cache, earlier).but(root=root, home=self.home)
+            self._check(want, entry)  # `earlier` was not.
+            return entry
         resolve = {"host": wheel.resolve, "data": data.resolve}.get(want.role, conda.resolve)
         return resolve(want, cache)
 
@@ -146,18 +148,29 @@ class Lock:
 def _describes(locked: Entry, tops: Sequence[Package], want: Want, home: Path) -> bool:
     if (locked.role, locked.allowed, locked.skipped) != (want.role, want.allow_scripts, want.skip_scripts):
         return False
-    if want.role != "plugin":
-        complete = bool(locked.packages) and all(package.digest for package in locked.packages)
-        return complete and (want.role != "host" or locked.version == want.specs[0])
     labels = [lockfile.label(source, home) for source in want.sources]
+    if want.role != "plugin":
+        return bool(locked.packages) and all(_is_part(package, want, labels) for package in locked.packages)
+    if (want.root or locked.root) and not (want.root and locked.root and _describes(locked.root, (), want.root, home)):
+        return False
     places = [place for package in locked.packages for place in package.places]
     return (
         [top.source for top in tops] == labels
         and locked.bundles == tuple(top.name for top in tops)
         and len(set(places)) == len(places)
-        and all(package.digest or package.source in labels for package in locked.packages)
+        and all(package.source in labels if package.source else package.digest for package in locked.packages)
         and all(map(_stands_for, tops, want.sources))
     )
+
+
+def _is_part(package: Package, want: Want, labels: list[str]) -> bool:
+    if want.role == "host":
+        named = (package.name, package.version) == (wheel.PROJECT, want.specs[0])
+    elif want.role == "data":
+        named = bool(want.sources[0].path) or package.source == labels[0]
+    else:
+        named = f"/{package.name}-{package.version}-".lower() in str(package.file).lower()
+    return named and bool(package.digest)
 
 
 def _stands_for(top: Package, source: Source) -> bool:

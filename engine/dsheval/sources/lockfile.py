@@ -83,7 +83,7 @@ def base_of(want: Want, home: Path) -> str:
     return f"{want.platform} {want.role} {' + '.join(named)}"
 
 
-def label(source: Source, home: Path) -> str:
+def label(source: Source, home: Path = SPECS) -> str:
     if source.path:
         place = _portable(source.path, home)
     elif source.unpinned:

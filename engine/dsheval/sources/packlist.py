@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,11 +70,13 @@ def _plain(folder: Path, name: str) -> bool:
 
 
 def _own(folder: Path, manifest: Manifest) -> Iterator[str]:
+    named = [manifest.text("main"), manifest.text("browser"), *manifest.programs.values()]
     if isinstance(manifest.fields.get("files"), list):
         yield from _listed(folder, manifest.texts("files"))
     else:
-        yield from _walk(folder, "", _with_ignores(folder, "", ()))
-    named = [manifest.text("main"), manifest.text("browser"), *manifest.programs.values()]
+        # npm enters an ignored folder to reach `main`, and then takes the rest of it too.
+        entered = {str(parent) for name in named for parent in Path(name).parents}
+        yield from _walk(folder, "", _with_ignores(folder, "", (), entered))
     always = [path.name for path in folder.iterdir() if _ALWAYS.fullmatch(path.name)]
     for name in map(os.path.normpath, named + always):
         if _plain(folder, name) and not os.path.isabs(name) and not any(map(_NEVER.fullmatch, name.split("/"))):  # noqa: PTH117
@@ -117,10 +119,11 @@ def _spec(lines: list[str]) -> "GitIgnoreSpec":
         raise Uninstallable(f"A pattern in `files` or an ignore file is malformed: {error}") from error
 
 
-def _with_ignores(top: Path, folder: str, rules: Rules) -> Rules:
+def _with_ignores(top: Path, folder: str, rules: Rules, entered: Container[str] = ()) -> Rules:
     for name in (".npmignore", ".gitignore"):
         if (file := top / folder / name).is_file():
-            return (*rules, (folder, _spec(file.read_text("utf-8-sig", "replace").splitlines())))
+            lines = file.read_text("utf-8-sig", "replace").splitlines()
+            return (*rules, (folder, _spec([line for line in lines if line.strip("/ ") not in entered])))
     return rules
 
 

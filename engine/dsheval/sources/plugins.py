@@ -20,6 +20,7 @@ from dsheval.spec.source import Source
 if TYPE_CHECKING:
     from dsheval_sandbox import Sandbox
 
+MAX_TREE_BYTES = 4 << 30
 _FROM_REGISTRY = re.compile(rf"(npm:{NPM_NAME}(@|$))?(?!\.)[\w.*^~<>=|+ -]*(?<!\.tgz)(?<!\.tar)(?<!\.gz)")
 
 
@@ -138,7 +139,7 @@ def _stub(each: Given, found: list[Given]) -> dict[str, Any]:
 
 def files_of(package: Package, depot: Depot) -> Files:
     """Of a registry package whose tarball was fetched and checked."""
-    with depot.download_path(str(package.digest)).open("rb") as archive:
+    with depot.path(package.download()).open("rb") as archive:
         return archives.read(archive, package.id)
 
 
@@ -166,6 +167,7 @@ def get(want: Want, entry: Entry, depot: Depot, sandbox: "Sandbox | None") -> Pa
 
 def _install(want: Want, entry: Entry, depot: Depot, sandbox: "Sandbox | None", tree: Path) -> None:
     builds = []
+    size = 0
     links: dict[Path, Path] = {}
     for package, files in contents(want, entry, depot):
         manifest = Manifest.of(files, package.id)
@@ -173,6 +175,9 @@ def _install(want: Want, entry: Entry, depot: Depot, sandbox: "Sandbox | None", 
             raise Uninstallable(f"{package.id} is no DSH plugin: its package.json declares no `dsh.bundle`.")
         if entry.on_scripts(package.name) != "skipped" and (commands := manifest.install_scripts(files)):
             builds.append(package.but(scripts=commands))
+        size += len(package.places) * archives.size_of(files)
+        if size > MAX_TREE_BYTES:
+            raise Uninstallable(f"{want.name} and its dependencies take more than {MAX_TREE_BYTES >> 30} GiB.")
         links = place(package, files, tree / "node_modules") | links
     link(links)
     scripts.run(want, entry, builds, tree, depot, sandbox)
@@ -181,7 +186,9 @@ def _install(want: Want, entry: Entry, depot: Depot, sandbox: "Sandbox | None", 
 def place(package: Package, files: Files, modules: Path) -> dict[Path, Path]:
     """Write the package, and return the links that its programs need."""
     manifest = Manifest.of(files, package.id)
-    programs = {name: path for name, path in manifest.programs.items() if path in files and name.strip(".\0")}
+    programs = {
+        name: path for name, path in manifest.programs.items() if path in files and re.fullmatch(NPM_NAME, name)
+    }
     files = files | {path: files[path]._replace(executable=True) for path in programs.values()}
     links: dict[Path, Path] = {}
     for location in package.places:

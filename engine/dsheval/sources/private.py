@@ -14,14 +14,23 @@ _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson")
 _KINDS = "Benchmark|Plugin|Patch|Model|Host|Run|Watch|Conformance"
 _SPEC = re.compile(rf"""^(?:--- )?(?:\{{[^\n]*?)?["']?kind["']? *: *["']?(?:{_KINDS})\b""", re.MULTILINE)
 _NAMED = re.compile(
-    r"""\b(?:tasksFrom|pluginsFrom|credentialsFile|corpus|path)["']? *:\s*("[^"\n]+"|'[^'\n]+'|[^\n#,}]+)"""
+    r"""\b(?:tasksFrom|privateTasks|pluginsFrom|credentialsFile|corpus|path)["']? *:\s*"""
+    r"""("[^"\n]+"|'[^'\n]+'|[^\n#,}]+)"""
 )
 _COLUMNS = ({"ask", "answer"}, {"task", "answer"}, {"steps", "expect"})
+_REPORTS = (".html", ".md", ".json", ".xml", ".junit")
+_REPORT = re.compile(  # How each format of `dsheval report` begins.
+    r"""<!doctype html>\s*<html [^>]*data-bilingual|## \S+: \S+, model |\{"format": \d+, "summary": """
+    r"""|<\?xml [^>]*>\s*<testsuites """
+)
+_SITE = re.compile(r'"generator": *"dsheval"')
 _HEAD = 1 << 16
 
 
 def is_workings(folder: Path) -> bool:
-    """Records, under whatever name, or the Python environment that dsheval may be installed in."""
+    """Records, under whatever name, an exported site, or the Python environment that dsheval may be installed in."""
+    if (site := folder / "manifest.json").is_file() and _SITE.search(_text(site, 512)):
+        return True
     return (folder / _RECORDS).exists() or (folder / "pyvenv.cfg").exists()
 
 
@@ -41,6 +50,8 @@ def _private(folder: Path, name: str, hidden: set[str]) -> bool:
         return True
     if name.startswith("records/") and not name.endswith((".js", ".mjs", ".cjs", ".ts")):
         return True
+    if name.lower().endswith(_REPORTS):
+        return bool(_REPORT.match(_text(folder / name, 512)))
     return name.lower().endswith(_TABLES) and _holds_answers(folder / name)
 
 

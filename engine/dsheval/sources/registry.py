@@ -7,10 +7,11 @@ The clients see only manifests that dsheval wrote, and unpack nothing: a package
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
+from urllib.parse import unquote
 
 from dsheval.errors import Fault
 from dsheval.sources import conda, digests, programs
@@ -77,18 +78,27 @@ def download(id: str, depot: Depot, scratch: Path) -> Path:
 
 def fetch(packages: Sequence[Package], what: str, depot: Depot) -> None:
     """Bring the tarballs that the cache and the mirror lack, side by side."""
-    missing = {str(package.digest): package for package in packages if not depot.held(str(package.digest))}
+    missing = {package.download(): package for package in packages if not depot.held(package.download())}
     if len(missing) > 1:
         with depot.scratch() as scratch, depot.task(f"Fetching {len(missing)} packages of {what}"):
             ids = [_exact(package.id) for package in missing.values()]
             _call("npm", ["cache", "add", "--loglevel=error", *ids], what, depot, scratch)
-            fetched = [file for file in (scratch / "npm").glob("_cacache/content-*/**/*") if file.is_file()]
-            for algorithm in {digests.split(digest)[0] for digest in missing}:
-                found = {(algorithm, digests.hex_of(file, algorithm)): file for file in fetched if file.exists()}
-                for digest in [digest for digest in missing if digests.split(digest) in found]:
-                    depot.keep(found[digests.split(digest)], digest, missing.pop(digest).id)
-    for digest, package in missing.items():
-        depot.obtain(digest, f"{package.id} of {what}", partial(download, package.id, depot))
+            served = dict(_served(scratch / "npm/_cacache"))
+            for wanted, package in missing.items():
+                file = served.get(f"{package.name}/-/{package.name.rpartition('/')[2]}-{package.version}.tgz")
+                if file and file.exists():
+                    depot.keep(file, wanted, f"{package.id} of {what}")
+    for wanted, package in missing.items():
+        depot.obtain(wanted, f"{package.id} of {what}", partial(download, package.id, depot))
+
+
+def _served(cache: Path) -> Iterator[tuple[str, Path]]:
+    """The files in npm's cache, by the end of their address: `NAME/-/FILE`. Any that is missed is fetched alone."""
+    for index in cache.glob("index-*/*/*/*"):
+        record = json.loads(index.read_text(encoding="utf-8").rpartition("\t")[2])
+        if (end := re.search(rf"/({NPM_NAME}/-/[^/]+)$", unquote(record["key"]))) and record.get("integrity"):
+            algorithm, value = digests.split(record["integrity"].split()[0])
+            yield end[1], cache / "content-v2" / algorithm / value[:2] / value[2:4] / value[4:]
 
 
 def resolve(manifests: Sequence[dict[str, Any]], tops: Sequence[int], what: str, depot: Depot) -> dict[str, Any]:

@@ -28,10 +28,12 @@ class Outcome:
     code: int = Exit.DONE
 
 
-def relock(project: Project, run: str | None, upgrades: tuple[str, ...], *, prune: bool) -> tuple[Path, list[Outcome]]:
+def relock(
+    project: Project, run: str | None, upgrades: tuple[str, ...], consent: survey.Consent, *, prune: bool
+) -> tuple[Path, list[Outcome]]:
     setups = survey.setups_of(project, run)
     wants = survey.wants_of(project, setups)
-    lock, cache = Lock.beside(project.file), Cache(allow_origins=survey.origins_of(setups))
+    lock, cache = Lock.beside(project.file), survey.cache_for(setups, wants, consent)
     if lock.of_shipped and (upgrades or prune):
         raise BadInput(f"{project.file.name} is shipped with its lock. Copy it to a folder of your own first.")
     chosen = _chosen(wants, upgrades, lock)

@@ -5,8 +5,9 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from dsheval.errors import Fault
-from dsheval.sources import digests, progress, registry
+from dsheval.sources import digests, lockfile, progress, registry
 from dsheval.sources.depot import Depot
+from dsheval.sources.entry import Download, Package
 from dsheval.sources.failures import Uninstallable
 from dsheval.spec.source import Source
 
@@ -51,6 +52,11 @@ def _address(source: Source, is_data: bool) -> str:
     return f"{GITHUB_ARCHIVES}/{repository}/tar.gz/{commit}"
 
 
+def download_of(source: Source, digest: str, notice: str | None) -> Download:
+    package = Package(name="", version="", digest=digest, source=lockfile.label(source))
+    return package.download("plugin" if notice is None else "data")
+
+
 def first_fetch(source: Source, depot: Depot, *, notice: str | None = None) -> tuple[Path, str]:
     """The file of a source that is not locked yet, and its digest, checked against any that the spec states."""
     stated = digests.stated(source)
@@ -58,11 +64,11 @@ def first_fetch(source: Source, depot: Depot, *, notice: str | None = None) -> t
     if source.path:
         file, digest = source.path, digests.measure(source.path)
     elif stated:
-        file, digest = depot.obtain(stated[0], title(source), fetch), stated[0]
+        file, digest = depot.obtain(download_of(source, stated[0], notice), title(source), fetch), stated[0]
     else:
         with depot.scratch() as scratch:
             file = fetch(scratch)
             digest = digests.measure(file, "sha512-" if source.npm else "sha256:")
-            file = depot.keep(file, digest, title(source))
+            file = depot.keep(file, download_of(source, digest, notice), title(source))
     digests.check(file, title(source), *stated)
     return file, digest

@@ -22,13 +22,13 @@ def resolve(want: Want, depot: Depot) -> Entry:
 
     with depot.scratch() as scratch:
         file = _download(want.specs[0], depot, 0, scratch)
-        file = depot.keep(file, digest := digests.measure(file), want.name)
+        package = Package(name=PROJECT, version=want.specs[0], digest=digests.measure(file), size=file.stat().st_size)
+        file = depot.keep(file, package.download("host"), want.name)
     with zipfile.ZipFile(file) as wheel:
         info = next(path for path in zipfile.Path(wheel).iterdir() if path.name.endswith(".dist-info"))
         metadata = PathDistribution(info).metadata.json
     licence = str(metadata.get("license_expression") or metadata.get("license") or "").partition("\n")[0]
-    package = Package(name=PROJECT, version=want.specs[0], digest=digest, licence=licence, size=file.stat().st_size)
-    return Entry(role="host", name=PROJECT, version=package.version, packages=(package,))
+    return Entry(role="host", name=PROJECT, version=package.version, packages=(package.but(licence=licence),))
 
 
 def get(want: Want, entry: Entry, depot: Depot) -> Path:
@@ -37,7 +37,7 @@ def get(want: Want, entry: Entry, depot: Depot) -> Path:
 
 def _install(want: Want, package: Package, depot: Depot, tree: Path) -> None:
     download = partial(_download, want.specs[0], depot, package.size)
-    file = depot.obtain(str(package.digest), f"{want.name} ({package.id})", download)
+    file = depot.obtain(package.download("host"), f"{want.name} ({package.id})", download)
     with depot.task(f"Installing {want.name}"):
         archives.extract_zip(file, _RUNTIME, tree)
 
