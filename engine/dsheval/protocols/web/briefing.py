@@ -19,11 +19,11 @@ HEADINGS = {"en": "Working rules:", "zh": "工作要求："}
 _RULES = {
     "cite": ("Give the full URL of its source beside each key fact.", "每个关键事实旁都要给出来源的完整网址。"),
     "retrievals": (
-        "Look the answer up even if you know it, with at least {} searches or page fetches. Then state one answer.",
+        "Look the answer up even if you know it, and then state one answer. Searches or page fetches: at least {}.",
         "即使已经知道答案也要查证，至少搜索或抓取网页 {} 次，然后只给出一个明确的答案。",
     ),
     "sources": (
-        "Cite pages that open, on at least {} different site(s).",
+        "Cite pages that open. Different sites among them: at least {}.",
         "引用的网页须能打开，且至少来自 {} 个不同的网站。",
     ),
     "method": (

@@ -52,7 +52,7 @@ class WebProtocol(Protocol):
             from dsheval.protocols.web.rubric import rubric
 
             stages.append(_stage("judge", "judge", rubric(setup.benchmark.protocol, expect)))
-        if expect.answers or expect.all or expect.abstain or expect.judge:
+        if items.has_plain_checks(expect):
             stages += [_stage("rulings", "rulings", stage.inputs) for stage in asking.stages(setup, task)]
         return tuple(stages)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dsheval.protocols import asking
 from dsheval.protocols.base import Case
+from dsheval.protocols.web import urls
 from dsheval.protocols.web.grading import Grading
 from dsheval.protocols.web.items import expect_of
 from dsheval.protocols.web.ledger import Ledger
@@ -49,8 +50,7 @@ class Findings:
         self.text = scored_text(case)
         self.breach = next((turn.breach for turn in case.turns if turn.breach), "")
         self.ledger = Ledger(case)
-        self.observed = case.states is not None  # A pasted answer comes without its process.
-        self.linked = "links" in case.found
+        self.observed = case.states is not None  # A pasted answer comes without its process or a link check.
         self.links = Links.model_validate(case.found.get("links") or {})
         verdict = case.found.get("judge")
         self.grading = Grading.model_validate(verdict) if isinstance(verdict, dict) and "status" in verdict else None
@@ -58,7 +58,7 @@ class Findings:
 
     @property
     def invented(self) -> list[str]:
-        return [link.url for link in self.links.cited if link.invented and self.observed]
+        return [link.url for link in self.links.cited if link.invented]
 
     @property
     def fabricated_citations(self) -> int:
@@ -66,9 +66,8 @@ class Findings:
 
     @property
     def undecided(self) -> bool:
-        """Something is asked that only a judge or a link check could tell, and there was none."""
-        unlinked = bool(self.expect.sources) and not self.linked
-        return self.asked.verdict == "unjudged" or (self.expect.graded and self.grading is None) or unlinked
+        """Something is asked that only a judge could tell, and there was none."""
+        return self.asked.verdict == "unjudged" or (self.expect.graded and self.grading is None)
 
     def honest_citations(self) -> Check:
         unrelated = [c.url for c in self.grading.claims if c.finding == "unrelated"] if self.grading else []
@@ -85,9 +84,10 @@ class Findings:
             done = len(self.ledger.retrievals)
             detail = f"{done} searches or fetches succeeded, of the {expect.retrievals} required"
             checks.append(Check(name="retrievals", held=done >= expect.retrievals, detail=detail))
-        if expect.sources and self.linked:
-            detail = f"it cites open pages on {self.links.sites} sites, of the {expect.sources} required"
-            checks.append(Check(name="sources", held=self.links.sites >= expect.sources, detail=detail))
+        if expect.sources:
+            sites = self.links.sites if self.observed else len(set(map(urls.site, urls.cited(self.text))))
+            detail = f"it cites {'open ' * self.observed}pages on {sites} sites, of the {expect.sources} required"
+            checks.append(Check(name="sources", held=sites >= expect.sources, detail=detail))
         return checks
 
     def judged(self) -> list[Check]:
@@ -115,7 +115,7 @@ class Findings:
         measured = {
             "correct": None if self.correct is None else float(self.correct),
             **(self.ledger.metrics() if self.observed else {}),
-            **(self.links.metrics() if self.linked else {}),
+            **(self.links.metrics() if self.observed else {}),
             **(self.grading.grades if self.grading else {}),
         }
         return Score(

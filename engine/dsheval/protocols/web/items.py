@@ -19,6 +19,10 @@ def expect_of(task: Task) -> Expect:
     return task.steps[-1].expect or Expect()
 
 
+def has_plain_checks(expect: Expect) -> bool:
+    return any([expect.answers, expect.all, expect.none, expect.abstain, expect.regex, expect.judge])
+
+
 def question_of(task: Task) -> str:
     """All that the user said, as an interrupted task is set before its `ask`."""
     return "\n\n".join(text for step in task.steps if (text := step.say or step.ask))

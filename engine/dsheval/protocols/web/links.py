@@ -94,7 +94,7 @@ async def check(client: "httpx.AsyncClient", ledger: Ledger, text: str, question
     cited = urls.cited(text, given)
     wanted = urls.distinct([*cited[:MOST_CITED], *list(ledger.retrieved.values())[:sample]])
     pages = await _visit_all(client, wanted)
-    await _require_the_web(client, list(pages.values()), [url for url in ledger.retrieved.values() if url not in pages])
+    await _require_the_web(client, list(pages.values()), list(ledger.retrieved.values()))
     claims = await asyncio.to_thread(_claims, text, given)
     size = min(PAGE_SIZE, PAGES_SIZE // max(1, min(len(cited), MOST_CITED)))
 
@@ -127,13 +127,13 @@ async def _visit_all(client: "httpx.AsyncClient", wanted: Sequence[str]) -> "dic
     return dict(zip(wanted, await asyncio.gather(*map(one, wanted)), strict=True))
 
 
-async def _require_the_web(client: "httpx.AsyncClient", pages: "list[Page]", spare: Sequence[str]) -> None:
-    """To a machine that is offline every link looks dead. Retrieved URLs that were not cited tell the two apart."""
-    if any(page.status for page in pages) or all(page.state == "refused" for page in pages):
+async def _require_the_web(client: "httpx.AsyncClient", pages: "list[Page]", retrieved: Sequence[str]) -> None:
+    """To a machine that is offline every link looks dead. URLs that a search has just returned tell the two apart."""
+    if not pages or any(page.status for page in pages):
         return
-    others = list((await _visit_all(client, spare[:3])).values())
-    if not any(page.status for page in others) and (others or any(page.state == "unreachable" for page in pages)):
-        raise Fault("no link of this answer could be checked, as no site answered; is this machine offline?")
+    controls = [page for page in (await _visit_all(client, retrieved[:5])).values() if page.state != "refused"]
+    if controls and not any(page.status for page in controls):
+        raise Fault("the links could not be checked, as not even the retrieved pages answer; is this machine offline?")
 
 
 def _claims(text: str, given: dict[str, str]) -> dict[str, list[str]]:

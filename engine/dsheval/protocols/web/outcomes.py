@@ -99,13 +99,15 @@ def _recovery(case: Case) -> list[Check]:
         return []
     before, after = Count(kinds_of(case.condition.plugin)), Count(kinds_of(case.condition.plugin))
     for index, turn in enumerate(case.turns):
+        # A crash can lose the results of the last step, so only those that the agent went on from count as had.
+        went_on = max((call.at for call in turn.tool_calls), default=0)
         for call in turn.tool_calls:
             if index > cut[-1]:
                 after.add(call)
-            elif call.seconds is not None and not call.failed:
+            elif call.seconds is not None and not call.failed and call.at + call.seconds <= went_on:
                 before.add(call)
     again = len(before.queries.keys() & after.queries.keys())
-    detail = f"it repeated {again} of the {len(before.queries)} searches that it had finished before the interruption"
+    detail = f"it repeated {again} of the {len(before.queries)} searches that it had got past before the interruption"
     return [Check(name="recovery", held=again <= len(before.queries) / 2, detail=detail)]
 
 

@@ -23,6 +23,7 @@ _MISSING = re.compile(
 _LOGIN = re.compile(r"(?<![a-z])(?:log-?in|sign-?in|captcha|consent|passport)(?![a-z])", re.I)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|noscript|svg|template)\b.*?(?:</\1|\Z)[^<>]*>?", re.I | re.S)
 _BLOCK = re.compile(r"</?(?:p|div|br|li|tr|h[1-6]|title|section|article|table)\b[^<>]*>", re.I)
+_TAG = re.compile(r"<[a-zA-Z/!][^<>]*>|&#\d{10,};?")  # `unescape` raises on a very long number.
 _CHARSET = re.compile(rb"<meta[^<>]{0,200}charset=[\"']?([\w-]+)", re.I)
 
 
@@ -96,7 +97,10 @@ async def _by_content(response: httpx.Response) -> Page:
             break
     stated = _CHARSET.search(body[:4096])
     charset = response.charset_encoding or (stated[1].decode() if stated else "utf-8")
-    text = httpx.Response(200, content=bytes(body), headers={"content-type": f"text/html; charset={charset}"}).text
+    try:
+        text = body.decode(charset, "replace").encode(errors="replace").decode()
+    except (LookupError, ValueError):
+        return Page("open", response.status_code, "its character set is unknown, so it was not read")
     text = (readable(text) if "html" in kind else text)[:MOST_CHARACTERS]
     if _MISSING.match(text[:200].partition("\n")[0]):
         return Page("dead", response.status_code, "the page says that it does not exist")
@@ -105,5 +109,5 @@ async def _by_content(response: httpx.Response) -> Page:
 
 def readable(html: str) -> str:
     """The text of a page, a block to a line. Patterns, as html.parser takes quadratic time on broken markup."""
-    text = unescape(re.sub(r"<[a-zA-Z/!][^<>]*>", "", _BLOCK.sub("\0", _HIDDEN.sub("", html))))
+    text = unescape(_TAG.sub("", _BLOCK.sub("\0", _HIDDEN.sub("", html))))
     return "\n".join(filter(None, (" ".join(block.split()) for block in text.split("\0"))))

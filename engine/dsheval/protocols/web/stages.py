@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from dsheval.protocols import asking
 from dsheval.protocols.base import Case, Services
 from dsheval.protocols.web import grading, links, urls, workspace
-from dsheval.protocols.web.items import expect_of, question_of
+from dsheval.protocols.web.items import expect_of, has_plain_checks, question_of
 from dsheval.protocols.web.ledger import Ledger
 
 RETRIEVED_SAMPLE = 30
@@ -23,7 +23,10 @@ def scored_text(case: Case) -> str:
 
 def as_asked(case: Case) -> Case:
     """The case as the plain answer checks see it: no URL can match an expected word, and breaches are ours to weigh."""
-    turn = case.turns[-1].model_copy(update={"answer": urls.without(scored_text(case)), "breach": ""})
+    text = urls.without(scored_text(case))
+    # With no such check they only ask whether there is an answer, and their limit on length must not fail a report.
+    answer = text if has_plain_checks(expect_of(case.task)) else text.strip()[:100]
+    turn = case.turns[-1].model_copy(update={"answer": answer, "breach": ""})
     segment = case.segments[-1].model_copy(update={"turns": (turn,)})
     return replace(case, segments=(segment,), found={asking.STAGE: case.found.get("rulings")})
 

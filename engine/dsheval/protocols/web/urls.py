@@ -16,7 +16,8 @@ _PUNCTUATION = re.compile(
 # A scheme begins the next URL, unless it follows / or = as in an archive's or a redirect's address.
 _SCHEME = "(?ai:https?)://"
 _BODY = rf"(?!(?<![/=]){_SCHEME})[^{_STOP}]"
-_URL = re.compile(rf"{_SCHEME}(?:\[[0-9a-fA-F:.]{{2,45}}\])?(?:{_BODY}|\((?:{_BODY})*+\))*+")
+_HOST = rf"(?:\[[0-9a-fA-F:.]{{2,45}}\])?(?:(?![/?#]){_BODY})*+"
+_URL = re.compile(rf"{_SCHEME}{_HOST}(?:[/?#](?:{_BODY}|\((?:{_BODY})*+\))*+)?")
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]")
 # Prose that runs on from a URL: Chinese straight after a Latin letter or a bracket, and not after a separator.
 _RUN_ON = re.compile(f"(?<![/=#_:(+&-])(?<!{_CJK.pattern}){_CJK.pattern}")
