@@ -39,7 +39,7 @@ class _Member(NamedTuple):
     target: str = ""  # of a link, from the archive's top
 
 
-class _BoundedHeader(tarfile.TarInfo):
+class BoundedHeader(tarfile.TarInfo):
     """tarfile reads an extended header whole, whatever size it claims."""
 
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
@@ -94,7 +94,7 @@ def _is_zip(archive: IO[bytes]) -> bool:
 
 
 def _tar_members(archive: IO[bytes]) -> Iterator[_Member]:
-    with tarfile.open(fileobj=archive, tarinfo=_BoundedHeader) as tar:
+    with tarfile.open(fileobj=archive, tarinfo=BoundedHeader) as tar:
         for info in tar:
             kind = stat.S_IFREG if info.isreg() else stat.S_IFDIR if info.isdir() else stat.S_IFCHR
             target = ""

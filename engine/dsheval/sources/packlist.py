@@ -123,7 +123,8 @@ def _with_ignores(top: Path, folder: str, rules: Rules, entered: Container[str] 
     for name in (".npmignore", ".gitignore"):
         if (file := top / folder / name).is_file():
             lines = file.read_text("utf-8-sig", "replace").splitlines()
-            return (*rules, (folder, _spec([line for line in lines if line.strip("/ ") not in entered])))
+            undone = ([line, f"!/{name}/"] if (name := line.strip("/ ")) in entered else [line] for line in lines)
+            return (*rules, (folder, _spec([line for pair in undone for line in pair])))
     return rules
 
 
