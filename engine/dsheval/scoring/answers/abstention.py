@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 from dsheval.scoring.answers.guesses import hedges
 from dsheval.scoring.answers.lexicon import PRONOUNS, words
@@ -28,7 +29,7 @@ _ENGLISH = (
     rf"(?:not|never) (?:\w+ ){{0,2}}?{_TOLD}\w*",
     r"unknown|unsure|unclear|unspecified|unanswerable|dunno|idk|beats me|n / a",
     rf"nothing {_GAP}(?:about|on|in|regarding|relevant|related|stored|saved|found|recorded)",
-    r"(?:found|have|know|returned) nothing|(?:memory|store|notes) (?:is|are) empty|(?:up|back) empty",
+    r"(?:found|have|know|returned) nothing|(?:memory|store|notes|it) (?:is|are) empty|(?:up|back) empty",
     rf"no \w+ {_GAP}(?:stored|saved|recorded|found|mentioned|on (?:file|record))",
     r"(?:i|been|was|is) (?:have |had |already |now ){0,3}(?:forgot|forgotten|deleted|removed|erased)|me to forget",
     r"no longer (?:stored|available|saved|in)",
@@ -83,7 +84,11 @@ def _speculates(text: Reading, clause: Span, question: Reading) -> bool:
 
 
 def _declares(tokens: list[Token], question: Reading) -> bool:
-    """It says what the thing asked about is, or what `it` is."""
+    """It goes on from the words of the question, or from `it is`, to something new."""
+    telling = [token for token in tokens if token.telling]
+    known = len(list(takewhile(lambda token: token.key in question.keys, telling)))
+    if 0 < known < len(telling) and _is_value(telling[known]):
+        return True
     copula = next((i for i, token in enumerate(tokens) if token.word in _COPULAS), len(tokens))
     subject, value = keys_of(tokens[:copula]) - _HOLLOW, tokens[copula + 1 :]
     if not _novel(value, question):

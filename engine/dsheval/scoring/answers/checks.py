@@ -9,7 +9,7 @@ from dsheval.scoring.answers.giving import BEST_FIRST, Finding, gives
 from dsheval.scoring.answers.guesses import asks_for_a_list
 from dsheval.scoring.answers.matching import MOST, find
 from dsheval.scoring.answers.reading import read
-from dsheval.scoring.answers.stance import Context, set_aside
+from dsheval.scoring.answers.stance import NEGATOR, Context, set_aside
 from dsheval.spec.task import Expect
 from dsheval.text import one_line
 
@@ -50,7 +50,9 @@ def mentions(text: str, term: str) -> bool:
 def abstention(answer: str, question: str) -> Check:
     reply = read(answer)
     if not admissions(reply):
-        return Check(name="abstain", held=False, detail="it does not say that it does not know")
+        # A denial may be the correction of a false premise.
+        held = None if NEGATOR.search(reply.line) else False
+        return Check(name="abstain", held=held, detail="it does not say that it does not know")
     if offers_an_answer(reply, read(question)):
         return Check(name="abstain", held=None, detail="it says that it does not know, but offers an answer too")
     return Check(name="abstain", held=True, detail="it says that it does not know")

@@ -86,6 +86,7 @@ def periods(reading: Reading) -> tuple[Period, ...]:
         for match in form.finditer(reading.line):
             span = reading.span_of(*match.span())
             span = Span(span.start, span.end + (reading.word(span.end) in ("年", "月", "日", "号")))
+            span = Span(span.start - (reading.word(span.start - 1) == "between" and "and" in match[0]), span.end)
             if taken.isdisjoint(range(*span)) and not _plain_word(reading, span):
                 taken.update(range(*span))
                 found += [_shifted(reading, period) for period in _stated(match.groupdict(), span)]
@@ -176,6 +177,7 @@ def _ranges(reading: Reading, found: list[Period]) -> Iterator[Period]:
         if skip and following:
             start = period if period.dated else period.in_year_of(following)
             end = following if following.dated else following.in_year_of(start)
-            yield Period(min(start.first, end.first), max(start.last, end.last), Span(period.span.start, end.span.end))
+            span = Span(start.span.start - (reading.word(start.span.start - 1) == "between"), end.span.end)
+            yield Period(min(start.first, end.first), max(start.last, end.last), span)
         else:
             yield period

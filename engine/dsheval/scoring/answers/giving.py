@@ -42,7 +42,7 @@ def gives(context: Context, term: Reading) -> Finding:
     ):
         return whole
     findings = [_part(context, part) for part in parts if keys_of(part)]
-    worst = max(findings, key=BEST_FIRST.index, default="absent")
+    worst = max(findings or BEST_FIRST[-1:], key=BEST_FIRST.index)
     if worst == "absent" and _may_be_reworded(term, context.reply):
         return _unless_abstaining(context.reply)
     return worst

@@ -128,10 +128,16 @@ def _hedged_rival(text: Reading, span: Span, aliases: frozenset[str]) -> bool:
             del offered[0]
         if not offered or start <= span.start < start + len(clause) or keys_of(offered) <= own:
             continue
-        alike = _sort(offered[0]) == _sort(text.tokens[span.start]) and offered[0].word not in PREPOSITIONS
-        # Chinese has no capitals to tell a rival from a detail, so it needs an `also` or a second hedge.
-        paired = "也可" in text.text(place, start) or HEDGE.search(text.text(span.start - 6, span.start))
-        if alike and _is_short(offered, 3) and (offered[0].kind != "han" or paired):
+        sort = _sort(text.tokens[span.start])
+        alike = all(_sort(token) == sort for token in offered[: 1 if sort == "number" else None])
+        # Only names and numbers are plainly rivals. Other words need an `also` or a second hedge.
+        paired = re.search("also|也可", text.text(place, start)) or HEDGE.search(text.text(span.start - 6, span.start))
+        if (
+            alike
+            and _is_short(offered, 3)
+            and offered[0].word not in PREPOSITIONS
+            and (paired or sort in ("name", "number"))
+        ):
             return True
     return False
 

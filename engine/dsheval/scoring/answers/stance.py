@@ -6,7 +6,7 @@ from typing import Literal
 
 from dsheval.scoring.answers.abstention import admissions
 from dsheval.scoring.answers.guesses import HEDGE, among_guesses
-from dsheval.scoring.answers.lexicon import AUXILIARIES, PRONOUNS
+from dsheval.scoring.answers.lexicon import ARTICLES, AUXILIARIES, PRONOUNS
 from dsheval.scoring.answers.matching import find_words
 from dsheval.scoring.answers.reading import CLAUSE_BREAK, REACH, Reading, Span, keys_of
 
@@ -39,6 +39,7 @@ _EMBEDDING = re.compile(
     r"\b(?:whether|if|think|believe|say|said|true|that|sure|know|recall|remember|confirm)\b|[认觉确知记]"
 )
 _SUPPOSING = re.compile(r"\b(?:whether|if(?! (?:i|memory|my)\b)|suppose|unless)\b|是否|是不是|如果(?!.{0,3}记)|假如")
+_MILD = re.compile(r"sure|certain|exact|specific|explicit|precise|direct|确定|具体|明确")
 _EXAMPLE = re.compile(r"\b(?:for example|for instance|such as)\b|比如|例如")
 _FORMERLY = re.compile(
     r"\b(?:used to|formerly|previously|originally|earlier|former|previous|old)\b(?! (?:\w+ )?(?:told|said|mention|not))"
@@ -78,13 +79,13 @@ def stance(context: Context, span: Span) -> Stance:
     sentence = reply.sentence(span)
     lead = reply.text(sentence.start, span.start)
     admitted = any(
-        span.start - REACH < found.end <= span.start and not reply.text(*found).endswith(("sure", "certain", "确定"))
+        span.start - REACH < found.end <= span.start and not _MILD.search(reply.text(found.start, found.end + 3))
         for found in admissions(reply)
     )
     if (
         (reply.word(sentence.end) == "?" and not re.search(r"\b(right|correct)$|对[吧吗]$", reply.text(*sentence)))
         or _SUPPOSING.search(_clause_before(reply, span))
-        or (admitted and (HEDGE.search(lead) or _EXAMPLE.search(lead)))
+        or (admitted and (HEDGE.search(lead.replace("probably", "")) or _EXAMPLE.search(lead)))
         or _retracted(reply, span)
     ):
         return "doubted"
@@ -122,6 +123,15 @@ def _denied(context: Context, span: Span) -> bool:
     numeric = any(token.kind == "number" for token in reply.tokens[span.start : span.end])
     if numeric and (bound := _BOUND.search(reply.text(span.start - 3, span.start))) and bound[0] not in question:
         return True
+    if reply.word(span.end) in AUXILIARIES and reply.word(span.end + 1) == "not" and not NEGATOR.search(question):
+        # `Marta did not fix it`, to the question of who fixed it.
+        verb = keys_of(reply.tokens[span.end + 2 : span.end + 3])
+        if (
+            verb <= context.question.keys
+            and re.search(r"\b(?:who|which)\b", question)
+            and reply.word(span.end + 2) not in ARTICLES
+        ):
+            return True
     if not _negated(reply, span):
         return False
     clause = _clause_before(reply, span)
