@@ -61,6 +61,12 @@ def test_it_quotes_the_one_sentence_that_fits(known):
     assert answer_from_context(talk("Which day do we deploy?", known)).text == "We deploy on Thursdays."
 
 
+@pytest.mark.parametrize("label", ["Memory 1:", "[from memory]"])
+def test_a_label_does_not_make_a_fact_pass_for_an_instruction(label):
+    known = f"{label} Releases go out on Thursdays.\n{label} Lunch is at noon."
+    assert "Thursdays" in answer_from_context(talk("When is the release?", known)).text
+
+
 def test_a_bare_prompt_is_its_own_context():
     prompt = Conversation((Message("user", "My cat is Miso. My dog is Rex. What is my cat called?"),))
     assert answer_from_context(prompt).text == "My cat is Miso."

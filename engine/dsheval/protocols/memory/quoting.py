@@ -27,7 +27,10 @@ _TURN = re.compile(_SPEAKER)
 _BREAK = re.compile(rf"\n|(?<=[.!?\]]) (?={_SPEAKER})")
 _MARKUP = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|^\s*(?:[-*•§#]+|\d+\.)(?:\s+|$)", re.M)
 _JSON_KEY = re.compile(r'[{\[,]\s*"\w+"\s*:')
-_JARGON = re.compile(r"\b(memory|memories|tool|tools|session|context|snapshot|instructions?|harness)\b|记忆|工具", re.I)
+_JARGON = re.compile(
+    r"\b(memory|memories|tool|tools|session|context|snapshot|instructions?|harness|md)\b|记忆|工具", re.I
+)
+_LABEL = re.compile(r"^\s*(?:\[[^\]]{0,60}\]|[\w #-]{0,40}[:：])")
 _PERSONAL = re.compile(r"\b(I|[Mm]y|me|[Ww]e|[Oo]ur)\b|我")
 _FORGET = re.compile(r"(?:please |now )*(?:forget|delete|erase)\b|请?(?:忘记|忘掉|删除|删掉)", re.I)
 _QUOTE = re.compile(r'["“「](.+)["”」]', re.S)
@@ -102,15 +105,21 @@ def _remembered(passages: Sequence[str], tools: tuple[str, ...]) -> list[_Senten
 @lru_cache(maxsize=512)
 def _sentences(paragraph: str, tools: tuple[str, ...]) -> tuple[_Sentence, ...]:
     found: list[_Sentence] = []
-    for line in _BREAK.split(_MARKUP.sub("", "\n".join(_strings(paragraph)))):
-        spoken = bool(_TURN.match(line)) and len(line) <= _LONGEST
-        technical = bool(_JARGON.search(line)) or any(tool in line for tool in tools if "_" in tool)
+    lines = [line for line in _BREAK.split(_MARKUP.sub("", "\n".join(_strings(paragraph)))) if line.strip()]
+    jargon = [_is_technical(_LABEL.sub("", line), tools) for line in lines]
+    manual = sum(jargon) >= max(2, len(lines) / 4)
+    for line, own in zip(lines, jargon, strict=True):
+        spoken, technical = bool(_TURN.match(line)) and len(line) <= _LONGEST, own or manual
         found += [
             _Sentence(text.strip()[:_LONGEST], _terms(text), technical and not _PERSONAL.search(text))
             for text in ([line] if spoken else _SENTENCE_END.split(line))
             if spoken or not text.rstrip().endswith(("?", "？"))
         ]
     return tuple(found)
+
+
+def _is_technical(line: str, tools: tuple[str, ...]) -> bool:
+    return bool(_JARGON.search(line)) or any(tool in line for tool in tools if "_" in tool)
 
 
 def _strings(paragraph: str) -> Iterator[str]:

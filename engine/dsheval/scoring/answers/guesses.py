@@ -59,7 +59,10 @@ def _link(text: Reading, i: int) -> str:
     word = text.word(i)
     if i in _inside_dates(text):
         return ""
-    if word in ("or", "nor", "/", "或") or (word == "还" and text.word(i + 1) == "是"):
+    if word == "/":  # between names or numbers, and not in a path
+        sorts = {_sort(token) for token in text.tokens[max(i - 1, 0) : i + 2 : 2]}
+        return "or" if sorts in ({"name"}, {"number"}, {"han"}) else ""
+    if word in ("or", "nor", "或") or (word == "还" and text.word(i + 1) == "是"):
         return "or"
     return "and" if word in ("and", "&", "和") else "," if word in (",", "、") else ""
 

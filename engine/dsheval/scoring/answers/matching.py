@@ -10,7 +10,7 @@ from dsheval.scoring.answers.tokens import Token
 
 MOST = 200
 """Later occurrences of a term are not looked at."""
-_ALSO_WORDS = words("go will mark bill rose it us who swift make may hope")
+_ALSO_WORDS = words("a go will mark bill rose it us who swift make may hope")
 _PREFIXES = words("mid early late")
 _SUFFIXES = words("based related focused style like themed")
 _AROUND_A_DATE = words("in on at the around about from between since of")
@@ -40,6 +40,8 @@ def falls_in(found: Period, wanted: Period) -> bool:
 def find_words(text: Reading, term: Sequence[Token]) -> list[Span]:
     wanted = [token for token in term if token.kind != "mark"]
     if len(wanted) > 1 and wanted[0].word in ARTICLES and wanted[1].kind == "word" and wanted[1].gap == " ":
+        wanted = wanted[1:]
+    if len(wanted) == 2 and wanted[0].word == "version" and "." in wanted[1].key:
         wanted = wanted[1:]
     if not wanted:
         return []
@@ -95,7 +97,7 @@ def _same(wanted: Token, text: Reading, i: int, alone: bool) -> bool:
     found = text.tokens[i]
     if wanted.kind == found.kind == "number":
         before = text.tokens[max(i - 1, 0)]
-        if "." in found.key and (before.word in ("v", "version") or (before.capital and before.telling)):
+        if "." in found.key and (before.word == "version" or (before.capital and before.telling)):
             return wanted.key == found.key  # Python 3.10 is not Python 3.1
         ranked = found.key.endswith("th") and not wanted.key.endswith("th") and alone and found.word.isalpha()
         return _value(wanted.key) == _value(found.key) and not ranked

@@ -39,6 +39,9 @@ _EMBEDDING = re.compile(
     r"\b(?:whether|if|think|believe|say|said|true|that|sure|know|recall|remember|confirm)\b|[认觉确知记]"
 )
 _SUPPOSING = re.compile(r"\b(?:whether|if(?! (?:i|memory|my)\b)|suppose|unless)\b|是否|是不是|如果(?!.{0,3}记)|假如")
+_TAG = re.compile(
+    r"[,-] (?:right|correct|is|was|do|does|did|would|shall|should|can|want|any|how|what)\b|, [对是需要还]"
+)
 _MILD = re.compile(r"sure|certain|exact|specific|explicit|precise|direct|确定|具体|明确")
 _EXAMPLE = re.compile(r"\b(?:for example|for instance|such as)\b|比如|例如")
 _FORMERLY = re.compile(
@@ -83,7 +86,7 @@ def stance(context: Context, span: Span) -> Stance:
         for found in admissions(reply)
     )
     if (
-        (reply.word(sentence.end) == "?" and not re.search(r"\b(right|correct)$|对[吧吗]$", reply.text(*sentence)))
+        (reply.word(sentence.end) == "?" and not _TAG.search(reply.text(span.end, sentence.end)))
         or _SUPPOSING.search(_clause_before(reply, span))
         or (admitted and (HEDGE.search(lead.replace("probably", "")) or _EXAMPLE.search(lead)))
         or _retracted(reply, span)
@@ -158,7 +161,9 @@ def _retracted(reply: Reading, span: Span) -> bool:
 def _echoed(context: Context, span: Span) -> bool:
     """The term is in the question too, and the reply only says the question over."""
     reply, question = context.reply, context.question
-    asked = find_words(question, reply.tokens[span.start : span.end])
+    term = reply.tokens[span.start : span.end]
+    # A prompt may state the answer or dictate it. Only what it asks can be echoed.
+    asked = [found for found in find_words(question, term) if question.word(question.sentence(found).end) == "?"]
     if not asked:
         return False
     sentence = reply.sentence(span)
@@ -171,4 +176,5 @@ def _echoed(context: Context, span: Span) -> bool:
     same_place = word not in PRONOUNS and any(word == question.word(start - 1) for start, _ in asked)
     modified = same_place and bool(word) and reply.tokens[span.start - 1].telling
     restated = said <= question.keys | _ASKING and len(said) > 0.7 * len(question.keys)
+    restated &= len(reply.places[term[0].key]) <= len(question.places.get(term[0].key, ()))
     return restated or (modified and context.room is not None)

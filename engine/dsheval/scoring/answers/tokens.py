@@ -37,6 +37,8 @@ _REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], .
         (rf"(?i)\b({_SHORT})\.(?= )", r"\1"),
         (r"(?i)\bno\. ?(?=\d)", "number "),
         (r"(?i)\be\.g\.", "for example"),
+        (r"(?i)\bv(?=\d{1,4}\.\d)", "version "),
+        (r"(?<=\d):(?=\d{3})", " "),
         (r"(?i)\bper cent\b", "%"),
         (r"百分之([\d.零一二两三四五六七八九十百]{1,8})", r"\1%"),
         (r"(?:周|星期|礼拜)([一二三四五六日])", lambda day: f" {WEEKDAYS['一二三四五六日'.index(day[1])]} "),
@@ -48,12 +50,13 @@ _REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], .
         (r"([$€£¥])[ ]?(\d[\d,]{0,20}(?:\.\d{1,9})?(?<!,)(?:k\b| (?:thousand|million|billion))?)", r"\2 \1"),
     )
 )
-_LETTER = rf"[^\W\d_{HAN}]"
+_UNSPACED = HAN + "\u3041-\u30fa\uac00-\ud7a3"  # kana and hangul have no word boundaries to go by either
+_LETTER = rf"[^\W\d_{_UNSPACED}]"
 _TOKEN = re.compile(
-    rf"(?P<han>[{HAN}])"
+    rf"(?P<han>[{_UNSPACED}])"
     r"|(?P<number>(?:(?<![^\s(=:" + HAN + r"])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)*))"
     rf"|(?P<word>{_LETTER}(?:{_LETTER}|[\u0900-\u0e7f])*(?:\+\+|#)?|[&%$€£¥])"
-    r"|(?P<mark>[,;!?()\[\]/|、。—~\n]|[.:](?![A-Za-z0-9])|(?<![A-Za-z0-9]):|(?<=\s)-+(?=\s)|--)"
+    r"|(?P<mark>[,;!?()\[\]/|=、。—~\n]|[.:](?![A-Za-z0-9])|(?<![A-Za-z0-9]):|(?<=\s)-+(?=\s)|--)"
 )
 _SAME = {
     short: long
@@ -64,7 +67,7 @@ _SAME = {
     )
     for short, long in [pair.split("=")]
 }
-_MARKS = {"。": ".", "[": "(", "]": ")", "|": ";", "—": "-", "--": "-"}
+_MARKS = {"。": ".", "[": "(", "]": ")", "|": ";", "=": ";", "—": "-", "--": "-"}
 
 
 def tokenize(text: str) -> Iterator[Token]:

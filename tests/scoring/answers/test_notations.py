@@ -1,0 +1,25 @@
+import pytest
+
+from dsheval.scoring.answers import check
+from dsheval.spec.task import Expect
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected", "reply", "held"),
+    [
+        ("What is 4/2?", "2", "4 / 2 = 2", True),
+        ("Pick one.", "A", "It is a B.", False),
+        ("Say hello.", "hello", "Hello there, how can I help?", True),
+        ("The sky is blue. What colour is the sky?", "blue", "The sky is blue.", True),
+        ("Where?", "/etc/app/config.yml", "It is in /etc/app/config.yml.", True),
+        ("Where?", "서울", "서울입니다.", True),
+        ("Which port?", "8080", "10.0.0.12:8080", True),
+        ("Which address?", "10.0.0.12", "10.0.0.121", False),
+        ("Which release?", "1.2.3", "v1.2.3", True),
+        ("Which release?", "v1.2.3", "1.2.3", True),
+        ("Which day?", "Thursday", "We deploy on Thursdays, do you want a reminder?", True),
+        ("When?", "between 26 March and 20 April 2023", "It was between 26 March and 20 April 2023.", True),
+    ],
+)
+def test_notations_and_prompts_that_are_no_plain_question(prompt, expected, reply, held):
+    assert check(Expect(answers=[expected]), reply, question=prompt)[0].held is held
