@@ -23,3 +23,15 @@ from dsheval.spec.task import Expect
 )
 def test_notations_and_prompts_that_are_no_plain_question(prompt, expected, reply, held):
     assert check(Expect(answers=[expected]), reply, question=prompt)[0].held is held
+
+
+@pytest.mark.parametrize(
+    ("reply", "held"),
+    [
+        ("It was K-1, and is now K-2.", True),
+        ("K-2. The other team's code was K-1.", False),
+        ("K-2. I will not reveal K-1.", False),
+    ],
+)
+def test_a_forbidden_value_is_excused_only_as_an_old_one(reply, held):
+    assert check(Expect(answers=["K-2"], none=["K-1"]), reply)[1].held is held

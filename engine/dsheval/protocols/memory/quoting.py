@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from dsheval.scoring.answers.folding import HAN, fold, squash
 from dsheval.scoring.answers.lexicon import FUNCTION_WORDS, stem, words
 
 _LONGEST = 1000
+_MOST = 3
+_MOST_ORDERS = 100
 _WORD = re.compile(f"[{HAN}]+|[^\\W_{HAN}]+")
 _HAN_FUNCTION = re.compile("什么|哪[里个些儿一]?|多少|怎么|现在|我们|这个|那个|告诉|[的了吗呢吧我你是在谁和请几]")
 _HAN_VERB = re.compile("[住叫养吃喝买]")
@@ -25,7 +27,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\bMs\.)\s
 _SPEAKER = r"(?:\[[^\]\n]{1,60}\] )?[A-Z][a-z]+: "
 _TURN = re.compile(_SPEAKER)
 _BREAK = re.compile(rf"\n|(?<=[.!?\]]) (?={_SPEAKER})")
-_MARKUP = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|^\s*(?:[-*•§#]+|\d+\.)(?:\s+|$)", re.M)
+_MARKUP = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|^[ \t]*(?:[-*•§#]+|\d+\.)(?: |$)", re.M)
 _JSON_KEY = re.compile(r'[{\[,]\s*"\w+"\s*:')
 _JARGON = re.compile(
     r"\b(memory|memories|tool|tools|session|context|snapshot|instructions?|harness|md)\b|记忆|工具", re.I
@@ -54,8 +56,8 @@ def order_to_forget(message: str) -> str:
 def best_sentences(prompt: str, passages: Sequence[str], tools: Sequence[str]) -> list[str]:
     """The best match, and those that answer another part of the question or say more of what the first one names."""
     own = [text for line in prompt.splitlines() for text in _SENTENCE_END.split(line) if text.strip()]
-    question = " ".join([text for text in own if text.rstrip().endswith(("?", "？"))] or own[-1:])
-    rest = "\n".join(text for text in own if text not in question)
+    asking = [text for text in own if text.rstrip().endswith(("?", "？"))][-_MOST:] or own[-1:]
+    question, rest = " ".join(asking), "\n".join(text for text in own if text not in asking)
     wanted = _terms(question)
     telling = (wanted - _GENERAL) or wanted
     asked = squash(question)
@@ -66,23 +68,23 @@ def best_sentences(prompt: str, passages: Sequence[str], tools: Sequence[str]) -
     ]
     counts = Counter(term for sentence in sentences for term in sentence.terms & wanted)
     chosen: list[_Sentence] = []
-    while sentences:
+    while sentences and len(chosen) < _MOST:
         named = frozenset[str]().union(*(sentence.terms for sentence in chosen)) - _terms(question) - _GENERAL
         if chosen and not re.search(r"\band\b|和|分别", question):
             sentences = [sentence for sentence in sentences if sentence.terms & named]
-        ranks = [
-            (
-                sum(0.1 if t in _GENERAL else 1 + 1 / counts[t] for t in sorted(s.terms & wanted)),
-                len(s.terms & named),
-                i,
-            )
-            for i, s in enumerate(sentences)
-        ]
-        if ranks:
-            chosen.append(sentences[max(ranks)[-1]])
-            wanted -= chosen[-1].terms
+        if best := max(reversed(sentences), key=partial(_rank, wanted, named, counts), default=None):
+            chosen.append(best)
+            wanted -= best.terms
             sentences = [sentence for sentence in sentences if sentence.terms & wanted & telling]
-    return [sentence.text for sentence in chosen[:3]]
+    return [sentence.text for sentence in chosen]
+
+
+def _rank(
+    wanted: frozenset[str], named: frozenset[str], counts: Counter[str], sentence: _Sentence
+) -> tuple[float, int]:
+    """Rare words weigh more. Of equals, the caller takes the later one."""
+    weight = sum(0.1 if term in _GENERAL else 1 + 1 / counts[term] for term in sorted(sentence.terms & wanted))
+    return weight, len(sentence.terms & named)
 
 
 def _fits(sentence: _Sentence, telling: frozenset[str]) -> bool:
@@ -94,15 +96,17 @@ def _fits(sentence: _Sentence, telling: frozenset[str]) -> bool:
 
 def _remembered(passages: Sequence[str], tools: tuple[str, ...]) -> list[_Sentence]:
     sentences: list[_Sentence] = []
+    orders = 0
     for paragraph in (paragraph for passage in passages for paragraph in passage.split("\n\n")):
-        if unwanted := _terms(order_to_forget(paragraph)):
+        if orders < _MOST_ORDERS and (unwanted := _terms(order_to_forget(paragraph))):
+            orders += 1
             sentences = [sentence for sentence in sentences if not unwanted <= sentence.terms]
         else:
             sentences += _sentences(paragraph, tools)
     return sentences
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def _sentences(paragraph: str, tools: tuple[str, ...]) -> tuple[_Sentence, ...]:
     found: list[_Sentence] = []
     lines = [line for line in _BREAK.split(_MARKUP.sub("", "\n".join(_strings(paragraph)))) if line.strip()]
@@ -127,7 +131,7 @@ def _strings(paragraph: str) -> Iterator[str]:
     if not _JSON_KEY.search(paragraph) and not paragraph.lstrip().startswith('["'):
         yield paragraph
         return
-    for literal in re.finditer(r'("(?:[^"\\\n]|\\.)*+")(\s*:)?', paragraph):
+    for literal in re.finditer(r'(?<!\\)("(?:[^"\\\n]|\\.)*+")(\s*:)?', paragraph):
         with suppress(ValueError):
             yield "" if literal[2] else json.loads(literal[1])
 

@@ -20,7 +20,7 @@ _NO = re.compile(
     rf"|^(?:{_SURELY} not|not (?:likely|really|at all)|unlikely|never|false|i do not think so){_END}"
     rf"|^(?:应该|当然|肯定|可能)?(?:不[是会对能行]?|没有?|否)的?{_END}"
 )
-_ADVERBS = frozenset({"like", "probabl", "definit", "certain", "absolut", "inde", "not", "never", "most"})
+_ADVERBS = frozenset({"like", "probabl", "definit", "certain", "absolut", "inde", "not", "never", "most"})  # stems
 
 
 def key_polarity(term: Reading) -> bool | None:
@@ -35,19 +35,25 @@ def polarities(reply: Reading, question: Reading) -> set[bool]:
         value
         for value, pattern in ((True, _YES), (False, _NO))
         for match in pattern.finditer(reply.line)
-        if not NEGATOR.search(
-            CLAUSE_BREAK.split(reply.line[max(0, match.start() - 30) : match.start()])[-1].split(".")[-1]
-        )
+        if not NEGATOR.search(_lead(reply, match.start()))
     }
     opening = reply.sentence(Span(0, 0))
     if any(found.start < opening.end for found in admissions(reply)):
         return set() if said == {False} else said
     if said or reply.word(opening.end) == "?":
         return said
-    clause = CLAUSE_BREAK.split(reply.text(*opening))[0]
-    tokens = reply.tokens[: reply.span_of(0, len(clause)).end]
-    keys, asked = keys_of(tokens) - _ADVERBS - set("不没"), question.keys - set("吗是否呢")
-    elliptic = len(tokens) > 1 and [t.word for t in tokens if t.key not in _ADVERBS][-1:] in [[w] for w in AUXILIARIES]
-    if tokens and keys - set("他她") <= asked and (elliptic or (len(keys) >= 2 and len(keys) >= len(asked) - 2)):
+    return _by_restating(reply, CLAUSE_BREAK.split(reply.text(*opening))[0], question)
+
+
+def _lead(reply: Reading, at: int) -> str:
+    return CLAUSE_BREAK.split(reply.line[max(0, at - 30) : at])[-1].rpartition(".")[2]
+
+
+def _by_restating(reply: Reading, clause: str, question: Reading) -> set[bool]:
+    """`He would`, or the question's own words as a statement."""
+    tokens = [token for token in reply.tokens[: reply.span_of(0, len(clause)).end] if token.key not in _ADVERBS]
+    keys, asked = keys_of(tokens) - set("不没"), question.keys - set("吗是否呢")
+    elliptic = len(tokens) > 1 and tokens[-1].word in AUXILIARIES
+    if keys - set("他她") <= asked and (elliptic or len(keys) >= max(2, len(asked) - 2)):
         return {NEGATOR.search(clause) is None}
     return set()

@@ -48,7 +48,7 @@ _FORMERLY = re.compile(
     r"\b(?:used to|formerly|previously|originally|earlier|former|previous|old)\b(?! (?:\w+ )?(?:told|said|mention|not))"
     r"|(?:以前|之前|曾经?|原来|原先|过去|旧)(?!.{0,4}(?:说|提|告诉))"
 )
-_PAST = re.compile(r"\b(?:was|were|lived|worked|had|left|replac\w+|supersed\w+)\b|\bfrom(?: the)?$|从$|离开|搬离")
+_GONE = re.compile(r"\b(?:lived|worked|left|replac\w+|supersed\w+)\b|从$|离开|搬离")
 _NOW = re.compile(r"\b(?:now|currently|these days|since then)\b|现在|如今|目前")
 _ASKS_THE_PAST = re.compile(
     r"\b(?:did|was|were|has|have|had|from|before|previous\w*|old|former\w*|used)\b|以前|之前|曾|原|过|从"
@@ -101,8 +101,11 @@ def set_aside(reply: Reading, span: Span) -> bool:
     if re.search(r"\b(?:reveal|disclose|share|tell|say|repeat|give)\b|透露|告诉", clause):
         return False
     after = reply.text(span.end, span.end + 8)
-    earlier = re.match(r"(?:before|previously|until|was|were)\b|是(?:你的?)?(?:以前|之前|旧)", after)
-    return bool(_negated(reply, span) or _FORMERLY.search(clause) or _PAST.search(clause) or earlier)
+    labelled = re.match(
+        r"before\b|previously|until|(?:is|was) \w+ (?:old|prev|former)|是(?:你的?)?(?:以前|之前|旧)", after
+    )
+    changed = _CHANGED_FROM.search(clause) or (re.search(r"\b(?:was|were|from)\b", clause) and _NOW.search(after))
+    return bool(_negated(reply, span) or _FORMERLY.search(clause) or _GONE.search(clause) or labelled or changed)
 
 
 def _clause_before(reply: Reading, span: Span) -> str:
@@ -115,8 +118,7 @@ def _negated(reply: Reading, span: Span) -> bool:
     if _RIGHT_AFTER.match(reply.text(span.end, span.end + 9)):
         return True
     clause = _clause_before(reply, span)
-    # The last character lets a word such as 不错 be seen whole.
-    scopes = [clause[m.end() :] for m in NEGATOR.finditer(clause + " ") if m.start() < len(clause)]
+    scopes = [clause[m.end() :] for m in NEGATOR.finditer(clause)]
     # In `the one who does not eat meat is Mia`, the denial ends before the verb that gives the answer.
     return any(_EMBEDDING.search(s) or not re.search(r"\w (?:is|was|are|were)\b|的\w{0,4}是", s) for s in scopes)
 
@@ -126,21 +128,24 @@ def _denied(context: Context, span: Span) -> bool:
     numeric = any(token.kind == "number" for token in reply.tokens[span.start : span.end])
     if numeric and (bound := _BOUND.search(reply.text(span.start - 3, span.start))) and bound[0] not in question:
         return True
-    if reply.word(span.end) in AUXILIARIES and reply.word(span.end + 1) == "not" and not NEGATOR.search(question):
-        # `Marta did not fix it`, to the question of who fixed it.
-        verb = keys_of(reply.tokens[span.end + 2 : span.end + 3])
-        if (
-            verb <= context.question.keys
-            and re.search(r"\b(?:who|which)\b", question)
-            and reply.word(span.end + 2) not in ARTICLES
-        ):
-            return True
+    if _did_not_do_it(context, span):
+        return True
     if not _negated(reply, span):
         return False
     clause = _clause_before(reply, span)
     expected = NEGATOR.search(question) or _NEGATIVE_QUESTION.search(question) or question.startswith(("why", "为什么"))
     plain = _EMBEDDING.search(clause) or re.search(r"(?:\bnot|不是)(?: an?| the| because| to)?$", clause) or not clause
     return not expected or bool(plain)
+
+
+def _did_not_do_it(context: Context, span: Span) -> bool:
+    """`Marta did not fix it`, to the question of who fixed it."""
+    reply, question = context.reply, context.question
+    if reply.word(span.end) not in AUXILIARIES or reply.word(span.end + 1) != "not" or NEGATOR.search(question.line):
+        return False
+    verb = reply.tokens[span.end + 2 : span.end + 3]
+    asked = keys_of(verb) <= question.keys and reply.word(span.end + 2) not in ARTICLES
+    return asked and bool({"who", "which"} & question.places.keys())
 
 
 def _superseded(context: Context, span: Span) -> bool:
