@@ -19,7 +19,7 @@ def damaged_downloads(entry: Entry, cache: Cache) -> Iterator[str]:
             if (file := cache.path(download)).exists():
                 found = digests.measure(file, download.digest) if file.is_file() else "no file"
                 if found != download.digest:
-                    yield f"the cached download of {package.id} ({file}) is {found}, not {download.digest}. {MEND}"
+                    yield f"the cached download of {package.id} is {found}, not {download.digest}. {MEND}"
 
 
 def damaged_tree(entry: Entry, cache: Cache) -> Iterator[str]:

@@ -128,13 +128,19 @@ def _install(want: Want, entry: Entry, depot: Depot, prefix: Path) -> None:
 
 def _fetch(want: Want, entry: Entry, depot: Depot) -> list[Path]:
     client = _client()
-    missing = sum(p.size for p in entry.packages if not depot.path(p.download(want.role)).exists())
+    missing = {p.id: p.size for p in entry.packages if not depot.path(p.download(want.role)).exists()}
     title = f"Fetching {want.name}" if missing else f"Checking {want.name}"
-    with depot.task(title, missing) as advance, ThreadPoolExecutor(_PARALLEL) as pool:
+    with depot.task(title, sum(missing.values())) as advance, ThreadPoolExecutor(_PARALLEL) as pool:
 
         def one(package: Package) -> Path:
-            download = partial(_download, client, package, advance)
-            return depot.obtain(package.download(want.role), f"{package.id} of {want.name}", download)
+            def count(size: int) -> None:
+                missing[package.id] = missing.get(package.id, 0) - size
+                advance(size)
+
+            download = partial(_download, client, package, count)
+            file = depot.obtain(package.download(want.role), f"{package.id} of {want.name}", download)
+            advance(missing.get(package.id, 0))  # It may have come from the mirror, or by another thread.
+            return file
 
         return list(pool.map(one, entry.packages))
 
