@@ -31,8 +31,6 @@ activate:
   - rpc: browser-tools
     args: '{"endpoint": "controller_activate", "payload": {"sessionId": "${session}"}}'
 calls:
-  # This starts the browser, so it needs a Patch that sets the `executablePath` of the row browser-tools.
-  - {call: browser_tabs, expect: {value: '{"ok": true}'}}
   - rpc: browser-tools
     args: '{"endpoint": "controller_release", "payload": {"sessionId": "${session}"}}'
   - sees: [browser_tabs, browser_takeover]
@@ -63,6 +61,7 @@ persistence:
     args: '{"endpoint": "controller_status", "payload": {"sessionId": "${session}"}}'
   - hides: browser_tabs
 notProven:
+  - Any call of its browser tools. They need a Chromium, named by `executablePath` in the row browser-tools.
   - DRM, Native Messaging and Manifest V2 extensions.
   - CAPTCHAs, one-time codes, passkeys, device confirmation and measures against automation.
   - Arbitrary extensions, and the networks of extension stores.

@@ -13,7 +13,7 @@ from dsheval_sandbox import Mount
 _PLUGIN = Mount(Path(__file__).with_name("direct.mjs"), "/opt/dsheval/direct.mjs")
 _ROWS = json.dumps([{"insert": [{"id": "dsheval-direct", "name": _PLUGIN.target}]}])
 _NODE = re.compile(r"^dsheval node: (\S+)\n", re.MULTILINE)
-_SKIPPED = re.compile(r"skipping profile bundle.*")
+_SKIPPED = re.compile(r"skipping profile bundle.*?(?=: requirements |$)", re.MULTILINE)
 
 
 def for_direct_calls(profile: Profile) -> Profile:

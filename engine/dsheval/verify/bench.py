@@ -1,12 +1,10 @@
 """One fresh home, and the DSH that is booted on it, once or several times."""
 
-import asyncio
 import base64
 import re
-import shutil
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +21,7 @@ from dsheval.records.states import TooBig
 from dsheval.scratch import scratch_folder
 from dsheval.spec.conformance import App, Conformance
 from dsheval.verify.findings import Finding, judged, some
+from dsheval.verify.tree import Tree
 from dsheval_sandbox import GATEWAY_PORT, Exchange, Mount, Sandbox
 
 TROUBLE = (BootFailed, Died, Declined, TooBig)
@@ -52,6 +51,8 @@ class Rig:
     runtime: Runtime
     profile: Profile
     spec: Conformance
+    workspace: Tree | None = None
+    secrets: tuple[str, ...] = field(default=(), repr=False)
     hosts: tuple[str, ...] = ()  # that the plugin may reach
     app: App = "sdk"
 
@@ -137,9 +138,8 @@ class Bench:
 async def open_bench(rig: Rig) -> AsyncIterator[Bench]:
     with scratch_folder() as state:
         make_workspaces(state, 1)
-        if rig.spec.workspace:
-            target = state / workspace(1).lstrip("/")
-            await asyncio.to_thread(shutil.copytree, rig.spec.workspace, target, symlinks=True, dirs_exist_ok=True)
+        if rig.workspace:
+            rig.workspace.copy_to(state / workspace(1).lstrip("/"))
         async with AsyncExitStack() as stack:
             access = None
             if rig.hosts:

@@ -12,6 +12,8 @@ from typing import Any
 
 from dsheval.digest import file_digest
 from dsheval.errors import BadInput, Place, Problem
+from dsheval.sources.archives import BoundedHeader
+from dsheval.sources.failures import Uninstallable
 
 MOST_ENTRIES = 100_000
 MOST_BYTES = 512 << 20
@@ -62,9 +64,9 @@ class Candidate:
 
 def read_candidate(path: Path) -> Candidate:
     try:
-        with tarfile.open(path) as archive:
+        with tarfile.open(path, tarinfo=BoundedHeader) as archive:
             files, flaws = _entries(archive, path)
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError):
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, Uninstallable):
         raise BadInput(Problem("this is not a whole tarball; make one with `npm pack`", Place(path))) from None
     return Candidate(path, file_digest(path), files, tuple(flaws))
 

@@ -20,7 +20,9 @@ async def check_client(rig: Rig, package: str, chromium: Chromium) -> Finding:
         problems = _problems(page)
     except TROUBLE as trouble:
         page, problems = None, [f"in the web app, {trouble}"]
-    if problems:
+    if own := [problem for problem in problems if f"\n{package}: " in problem]:
+        problems = own
+    elif problems:
         known = _problems(await _control(rig, chromium))
         problems = [problem for problem in problems if problem not in known]
     if page and not problems and package not in page.facts:

@@ -15,11 +15,11 @@ from dsheval.sources.semver import npm_version
 from dsheval.spec.plugin import Plugin
 from dsheval.spec.run import Run
 from dsheval.text import one_line
-from dsheval.verify.findings import CHECKS, Finding, finding, merged, needless, some
+from dsheval.verify.findings import CHECKS, RUNTIME, Finding, finding, merged, needless, some
 from dsheval.verify.frozen import freeze
 from dsheval.verify.peers import declaration
 from dsheval.verify.release import Obtained, installed, obtain, package_findings, plan_build, recorded
-from dsheval.verify.runtime import RUNTIME, UNLOADED, HostRun
+from dsheval.verify.runtime import UNLOADED, HostRun
 from dsheval.verify.subject import Subject
 from dsheval.verify.verdict import HostResult, Release, Verification, depth, layer_verdicts, not_proven, overall
 from dsheval.verify.workshop import Options, Workshop
@@ -33,10 +33,18 @@ def to_agree(subject: Subject, options: Options) -> list[str]:
     for plugin in _loaded(subject, options):
         granted += [Permission("key", name, f"the plugin {plugin.name}") for name in plugin.required_env]
         granted += [Permission("host", host, f"the plugin {plugin.name}") for host in plugin.network]
-    lines = [f"  {permission}" for permission in dict.fromkeys(granted)]
+    lines = [f"  {permission}" for permission in dict.fromkeys([*_files(subject), *granted])]
     budget = subject.trial and options.chose("trial") and subject.trial.run.budget
     lines += [f"  the agent trial may spend {budget.tokens:,} tokens"] if budget else []
     return ["This verification would be allowed the following:", *lines] if needs_consent(granted) else []
+
+
+def _files(subject: Subject) -> list[Permission]:
+    """By their real names, as a stranger's spec could name any folder of the user's."""
+    plugins = [each.plugin for each in (subject.own, subject.rival) if each]
+    sources = [source for plugin in plugins for source in (plugin.source, *plugin.companions)]
+    paths = [subject.spec.workspace, subject.spec.package.tree, *(p for s in sources for p in (s.path, *s.diffs))]
+    return [Permission("file", str(path.resolve()), "the sandbox") for path in paths if path]
 
 
 def _loaded(subject: Subject, options: Options) -> list[Plugin]:
@@ -69,7 +77,7 @@ async def _check(subject: Subject, obtained: Obtained, workshop: Workshop) -> tu
     declared = {host.name: declaration(candidate, host.name, npm_version(host.version)) for host in subject.known}
     runs = [HostRun(subject, obtained, workshop, host, declared[host.name]) for host in subject.hosts]
     for run in runs if _loaded(subject, options) else ():
-        await run.plan(nowhere_else=not any(each.checked for each in runs))
+        await run.plan(nowhere_else=not any(each.declaration.declared for each in runs))
     build = await plan_build(subject, obtained, workshop)
     await workshop.run()
     hosts = [run.result() for run in runs]

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from dsheval.spec.conformance import Package
 from dsheval.verify.candidate import Candidate
-from dsheval.verify.findings import Finding, counted, differences, judged, some
+from dsheval.verify.findings import MOST_LINES, Finding, counted, differences, judged, some
 
 _PRIVATE_FILE = re.compile(r"\.env(\.(?!(example|sample|template)$).*)?|\.npmrc|\.credentials\.yaml|id_(rsa|ed25519)")
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\[rn]){1,8}[A-Za-z0-9+/]{40}")
@@ -14,6 +14,7 @@ _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\[rn]
 _HOME_PATH = re.compile(rb"(?:/home/|/Users/|:\\{1,2}Users\\{1,2})([\w.-]{1,64})[/\\]{1,2}[\w.-]{1,64}[/\\]")
 _URL_BEFORE = re.compile(rb"[\w.}-]$(?<!\.\.)")
 _STAND_INS = {b"you", b"me", b"user", b"username", b"name", b"example", b"alice", b"bob", b"foo", b"web_user", b"..."}
+_MACHINES = {b"runner", b"runneradmin", b"circleci", b"travis", b"jenkins", b"gitlab-runner", b"node", b"linuxbrew"}
 _PROSE = (".md", ".markdown", ".txt", ".rst")
 _TAG_OPTION = re.compile(r"\bpublish\b[^&|;]{0,200}?--tag[ =]([\w.-]+)")
 
@@ -54,6 +55,8 @@ def check_hygiene(candidate: Candidate, expected: Package, withheld: Sequence[st
     problems += [f"npm would pack {name}, and such a file holds secrets" for name in withheld if is_private(name)]
     others = [name for name in withheld if not is_private(name)]
     warnings = [f"npm would also pack {some(others)}, which was left out here; list the `files`"] if others else []
+    for personal, path in (found for name, data in candidate.files.items() for found in _home_paths(name, data)):
+        (problems if personal else warnings).append(path)
     if expected.tag and expected.tag not in (tags or {"latest"}):
         problems.append(f"it would be published with the tag {some(tags) or 'latest'}, and not {expected.tag}")
     elif "-" in candidate.version.partition("+")[0]:
@@ -61,7 +64,7 @@ def check_hygiene(candidate: Candidate, expected: Package, withheld: Sequence[st
             problems.append("it is a prerelease, but would be published with the tag latest")
         elif not tags:
             warnings.append("it is a prerelease with no publishConfig.tag; publish it with --tag, or it takes latest")
-    return judged("hygiene", problems, "no home folder path, key or private file is packed", warnings=warnings)
+    return judged("hygiene", problems, "no personal path, key or private file is packed", warnings=warnings)
 
 
 def _leaks(name: str, data: bytes, forbidden: Sequence[str]) -> Iterator[str]:
@@ -70,10 +73,19 @@ def _leaks(name: str, data: bytes, forbidden: Sequence[str]) -> Iterator[str]:
     if _PRIVATE_KEY.search(data):
         yield f"{name} holds a private key"
     yield from (f"{name} holds the forbidden text {text}" for text in forbidden if text.encode() in data)
-    if not name.lower().endswith(_PROSE) and (b"/home/" in data or b"Users" in data):
-        for match in _HOME_PATH.finditer(data):
-            before = data[max(match.start() - 2, 0) : match.start()]
-            if match[1].lower() not in _STAND_INS and (match[0].startswith(b":") or not _URL_BEFORE.search(before)):
-                line = data.count(b"\n", 0, match.start()) + 1
-                yield f"{name}:{line} holds a path in someone's home folder: {match[0].decode().lstrip(':')}"
+
+
+def _home_paths(name: str, data: bytes) -> Iterator[tuple[bool, str]]:
+    """The first path in each home folder, and whether that is a person's. Documents may give such paths as examples."""
+    if name.lower().endswith(_PROSE) or not (b"/home/" in data or b"Users" in data):
+        return
+    seen = set(_STAND_INS)
+    for match in _HOME_PATH.finditer(data):
+        account, before = match[1].lower(), data[max(match.start() - 2, 0) : match.start()]
+        if account not in seen and (match[0].startswith(b":") or not _URL_BEFORE.search(before)):
+            seen.add(account)
+            line, personal = data.count(b"\n", 0, match.start()) + 1, account not in _MACHINES
+            whose = "someone's home folder" if personal else "a build machine"
+            yield personal, f"{name}:{line} holds a path of {whose}: {match[0].decode().lstrip(':')}"
+            if len(seen) > len(_STAND_INS) + MOST_LINES:
                 return

@@ -40,6 +40,7 @@ CHECKS = {
     "trial": Check("agent trial", "an agent succeeds with it"),
     "control": Check("rig", "DSH works without the plugin"),
 }
+RUNTIME = tuple(name for name, check in CHECKS.items() if check.layer == "runtime")
 
 
 class Finding(Record):

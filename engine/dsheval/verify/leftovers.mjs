@@ -2,7 +2,7 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
-const GRACE_MS = 1500
+const GRACE_MS = 2000
 const MOST = 50
 const LISTENING = '0A'
 const [gateway, ...needles] = process.argv.slice(2)

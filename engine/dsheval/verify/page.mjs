@@ -72,7 +72,10 @@ browser.stdio[4].setEncoding('utf8').on('data', chunk => {
 const { product } = await send('Browser.getVersion')
 const { targetId } = await send('Target.createTarget', { url: 'about:blank' })
 const { sessionId } = await send('Target.attachToTarget', { targetId, flatten: true })
-await Promise.all(['Runtime', 'Network', 'Inspector'].map(domain => send(`${domain}.enable`, {}, sessionId)))
+await Promise.all(['Page', 'Runtime', 'Network', 'Inspector'].map(domain => send(`${domain}.enable`, {}, sessionId)))
+// With only a loopback interface Chromium calls itself offline, and the page would never connect to its server.
+const online = "Object.defineProperty(Navigator.prototype, 'onLine', { get: () => true })"
+await send('Page.addScriptToEvaluateOnNewDocument', { source: online }, sessionId)
 await send('Page.navigate', { url }, sessionId)
 
 const deadline = Date.now() + LOAD_MS

@@ -58,8 +58,8 @@ def check_peers(candidate: Candidate, known: Sequence[Declaration], promised: Se
         elif each.host in promised:
             problems.append(f"the spec names {each.host}, but DSH {each.version} is outside {spans}")
     warnings = [
-        f"DSH itself would load it on {each.version}, but npm admits a prerelease only where the range names a "
-        f"prerelease of the same version; add `|| {each.version}`"
+        f"DSH's own rule admits {each.version}, so it is checked there, but npm admits a prerelease only if the range "
+        f"names one of the same version; add `|| {each.version}`"
         for each in outside
         if each.loadable
     ]

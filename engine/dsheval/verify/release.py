@@ -37,6 +37,7 @@ class Obtained:
     tree: Tree | None
     listed: tuple[str, ...] | None  # what `npm pack` takes from the tree, where that is not the candidate itself
     frozen: Path | None  # this version's frozen tarball
+    workspace: Tree | None
 
 
 def installed(plugin: Plugin) -> Want:
@@ -48,9 +49,9 @@ async def obtain(subject: Subject, workshop: Workshop) -> Obtained:
     package, options = subject.spec.package, workshop.options
     vault = options.freeze or package.frozen
     tree = fresh = None
+    apart = [path for path in (options.records, options.freeze, package.frozen) if path]
     if folder := subject.folder or package.tree:
-        home = subject.file.parent if subject.file else folder
-        tree = read_tree(folder, home, filter(None, (options.records, options.freeze, package.frozen)))
+        tree = read_tree(folder, subject.file.parent if subject.file else folder, apart)
         fresh = await _pack(tree, workshop)
     candidate = fresh if subject.folder and fresh else read_candidate(await _tarball(subject.plugin, workshop))
     places = [tarball_in(vault.resolve(), candidate)] if vault and is_named(candidate) else []
@@ -62,7 +63,9 @@ async def obtain(subject: Subject, workshop: Workshop) -> Obtained:
     plugin = subject.plugin
     if plugin.source.path:
         plugin = plugin.model_copy(update={"source": Source(path=candidate.path)})
-    return Obtained(candidate, plugin, tree, tuple(fresh.files) if fresh and fresh is not candidate else None, frozen)
+    listed, files = tuple(fresh.files) if fresh and fresh is not candidate else None, subject.spec.workspace
+    workspace = read_tree(files, subject.file.parent, apart, is_package=False) if files and subject.file else None
+    return Obtained(candidate, plugin, tree, listed, frozen, workspace)
 
 
 async def _tarball(plugin: Plugin, workshop: Workshop) -> Path:

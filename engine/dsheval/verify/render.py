@@ -36,7 +36,7 @@ def facts(result: Verification) -> dict[str, str]:
         "SHA-256": release.sha256,
         **({"frozen as": result.frozen} if result.frozen else {}),
     }
-    return found | result.environment
+    return found | result.environment | {"steps": "{ran} ran, {reused} reused from the records".format(**result.steps)}
 
 
 def notes(found: Finding) -> list[str]:

@@ -4,13 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
-from dsheval.digest import file_digest
 from dsheval.errors import Fault
 from dsheval.host.kit import kit_for
 from dsheval.host.preset import Preset
 from dsheval.host.profile import Profile, Runtime
 from dsheval.host.web import has_web_app
-from dsheval.records.states import walk
 from dsheval.sources.failures import Uninstallable
 from dsheval.sources.wants import host_of, root_of
 from dsheval.spec.conformance import App
@@ -20,15 +18,14 @@ from dsheval.verify.bench import Bench, Rig, open_bench
 from dsheval.verify.browser import NoBrowser, find_chromium
 from dsheval.verify.client import check_client
 from dsheval.verify.coexistence import check_coexistence
-from dsheval.verify.findings import CHECKS, Finding, Findings, finding, judged, needless, some
+from dsheval.verify.findings import RUNTIME, Finding, Findings, finding, judged, needless, some
 from dsheval.verify.peers import Declaration
 from dsheval.verify.release import Obtained, installed, recorded
 from dsheval.verify.subject import Subject
-from dsheval.verify.survey import Baseline, Survey, control, observe, survey
+from dsheval.verify.survey import Baseline, Survey, control, observe, outcome, survey
 from dsheval.verify.verdict import HostResult
 from dsheval.verify.workshop import Workshop
 
-RUNTIME = tuple(name for name, check in CHECKS.items() if check.layer == "runtime")
 UNLOADED = "it does not load"
 _SURVEYED = ("lifecycle", "tools", "cleanup")
 _ON_A_BENCH: dict[str, Callable[[Bench, Survey], Awaitable[Finding]]] = {
@@ -114,8 +111,8 @@ class HostRun:
             seen = self.workshop.result(self._survey, Survey)
         except Fault as fault:
             return host.model_copy(update={"observed": (f"It could not be loaded: {fault}",)})
-        exempted = self.subject.plugin.allow_host_version and not declaration.declared
-        observed = seen.observed or ("It was checked all the same, with allowHostVersion.",) * exempted
+        how = "with allowHostVersion" if self.subject.plugin.allow_host_version else "as it is"
+        observed = seen.observed or (() if declaration.declared else (f"Loaded {how} and checked: {outcome(seen)}",))
         update = {"app": seen.baseline.app, "node": seen.baseline.node, "tools": seen.tools, "observed": observed}
         return host.model_copy(update=update)
 
@@ -139,27 +136,17 @@ class HostRun:
         return None
 
     async def _inputs(self, plugin: Plugin) -> object:
-        rival = plugin is not self.obtained.plugin and self.subject.rival
-        folder = self._spec.workspace
-        files = (
-            [(name, file_digest(folder / name)) for name, _ in walk(folder) if (folder / name).is_file()]
-            if folder
-            else []
-        )
         settings = (plugin.env, plugin.required_env, plugin.network, plugin.allow_host_version)
-        return (
-            await self.workshop.pin(installed(plugin)),
-            settings,
-            self.subject.own.patches,
-            rival and rival.patches,
-            files,
-        )
+        files = self.obtained.workspace and self.obtained.workspace.digest
+        return await self.workshop.pin(installed(plugin)), settings, self.subject.own.patches, files
 
     async def _own_inputs(self, check: str) -> object:
         if check == "client":
             return find_chromium().stamp
-        together = await self._inputs(self._with_rival()) if check == "coexistence" else None
-        return self._spec.stated().get(check), together
+        steps, rival = self._spec.stated().get(check), self.subject.rival
+        if check == "coexistence" and rival:
+            return steps, await self._inputs(self._with_rival()), rival.patches
+        return steps
 
     def _with_rival(self) -> Plugin:
         """One package set, whose bundles are the rival's and then the plugin's."""
@@ -183,7 +170,15 @@ class HostRun:
             Profile(_ALL_OF_DSH),
         )
         kit, _ = await workshop.once(runtime, lambda: kit_for(workshop.cache, sandbox, runtime, profile))
-        return Rig(sandbox, self.host.name, replace(runtime, kit=kit), profile, self._spec, app=self._app)
+        return Rig(
+            sandbox,
+            self.host.name,
+            replace(runtime, kit=kit),
+            profile,
+            self._spec,
+            self.obtained.workspace,
+            app=self._app,
+        )
 
     async def _rig(self, plugin: Plugin, *, exempt: bool = False) -> Rig:
         rig, want = await self._bare_rig(), installed(plugin)
@@ -192,7 +187,13 @@ class HostRun:
         ids = tuple(package.id for package in entry.packages if package.name in entry.bundles)
         exempted = ids if exempt or plugin.allow_host_version else ()
         profile = Profile(_ALL_OF_DSH, entry.bundles, self.subject.own.patches, {**plugin.env, **secrets}, exempted)
-        return replace(rig, runtime=replace(rig.runtime, modules=modules), profile=profile, hosts=plugin.network)
+        return replace(
+            rig,
+            runtime=replace(rig.runtime, modules=modules),
+            profile=profile,
+            hosts=plugin.network,
+            secrets=tuple(secrets.values()),
+        )
 
     async def _boot_control(self) -> Baseline:
         return await control(await self._bare_rig())

@@ -9,7 +9,7 @@ from typing import Any
 from dsheval.host.dsh import ToolResult
 from dsheval.records.states import walk
 from dsheval.spec.conformance import PLACEHOLDER, Damage, Outcome, Step
-from dsheval.text import one_line
+from dsheval.text import one_line, redact
 from dsheval.verify.bench import TROUBLE, Bench
 from dsheval.verify.findings import some
 
@@ -84,7 +84,8 @@ class Player:
         result = await (self.bench.call(session, step.call, args) if step.call else self.bench.rpc(str(step.rpc), args))
         self.sizes.append((size_of(result), str(step.call or step.rpc)))
         if problem := next(unmet(step.expect, result, values), None):
-            raise Broken(f"{problem}; it gave: {one_line(text_of(result), 300) or 'nothing'}")
+            given = one_line(redact(text_of(result), self.bench.rig.secrets), 300)
+            raise Broken(f"{problem}; it gave: {given or 'nothing'}")
         self._kept |= {name: _part(result.value, path) for name, path in step.keep.items()}
 
 

@@ -53,10 +53,10 @@ async def survey(rig: Rig, baseline: Baseline, *, remove: bool) -> Survey:
 async def observe(rig: Rig, baseline: Baseline, exempt: Rig | None) -> Survey:
     """What happens outside the declared range: as it is and, given an `exempt` rig, with DSH's own opt-in."""
     found = await survey(rig, baseline, remove=False)
-    told = [f"Loaded as it is: {_outcome(found)}"]
+    told = [f"Loaded as it is: {outcome(found)}"]
     if exempt and skipped_bundles("\n".join(found.refusal)):
         found = await survey(exempt, baseline, remove=False)
-        told.append(f"Loaded with allowHostVersion: {_outcome(found)}")
+        told.append(f"Loaded with allowHostVersion: {outcome(found)}")
     return found.model_copy(update={"observed": tuple(one_line(line, 900) for line in told)})
 
 
@@ -150,7 +150,7 @@ def _traces(after: Baseline, before: Baseline) -> Iterator[str]:
     yield from differences(tools[0], tools[1], "tools after its removal")
 
 
-def _outcome(found: Survey) -> str:
+def outcome(found: Survey) -> str:
     if found.refusal:
         return "; ".join(found.refusal[:3])
     failures = [each.summary for each in found.findings if each.status == "FAIL"]

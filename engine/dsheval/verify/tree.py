@@ -42,11 +42,12 @@ class Tree:
             shutil.copy(self.folder / name, target / name)
 
 
-def read_tree(folder: Path, home: Path, apart: Iterable[Path]) -> Tree:
+def read_tree(folder: Path, home: Path, apart: Iterable[Path], *, is_package: bool = True) -> Tree:
     """`home` is the spec's folder, and `apart` are dsheval's own folders, which may lie inside the tree."""
     folder, skipped = folder.resolve(), {cache_dir(), *(path.resolve() for path in apart)}
     try:
-        packed = [name for name in pack_list(folder) if skipped.isdisjoint((folder / name).parents)]
+        listed = pack_list(folder) if is_package else []
+        packed = [name for name in listed if skipped.isdisjoint((folder / name).parents)]
     except Uninstallable as error:
         raise BadInput(str(error)) from None
     names = sorted({*packed, *_walk(folder, skipped)})

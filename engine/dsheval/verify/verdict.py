@@ -5,11 +5,11 @@ from typing import Literal, get_args
 
 from dsheval.errors import Exit
 from dsheval.records.base import Record
-from dsheval.verify.findings import CHECKS, Finding, Layer, Status
+from dsheval.verify.findings import CHECKS, RUNTIME, Finding, Layer, Status
 
 FORMAT = 1
 Verdict = Literal["PASS", "QUALIFIED_PARTIAL_PASS", "FAIL", "INCONCLUSIVE"]
-Depth = Literal["not declared", "declared", "installed", "lifecycle", "full runtime"]
+Depth = Literal["not declared", "declared", "loaded", "lifecycle", "full runtime"]
 
 PLUGIN_LAYERS: tuple[Layer, ...] = ("package", "build", "runtime")
 NEVER_PROVEN = (
@@ -108,7 +108,7 @@ def depth(host: HostResult, findings: Sequence[Finding]) -> Depth:
         whole = statuses.get("calls") == "PASS" and all(found.status == "PASS" for found in here if found.required)
         return "full runtime" if whole else "lifecycle"
     if "PASS" in statuses.values():
-        return "installed"
+        return "loaded"
     return "declared" if host.declared else "not declared"
 
 
@@ -121,5 +121,6 @@ def not_proven(findings: Sequence[Finding], further: Iterable[str]) -> tuple[str
 
 
 def _gap(checks: Sequence[str], host: str | None, why: str) -> str:
-    what = f"That {CHECKS[checks[0]].claim}" if len(checks) == 1 else f"The checks {', '.join(checks)}"
+    several = "Any runtime check" if set(checks) == set(RUNTIME) else f"The checks {', '.join(checks)}"
+    what = f"That {CHECKS[checks[0]].claim}" if len(checks) == 1 else several
     return f"{what}{f' on {host}' if host else ''}: {why.rstrip('.')}."
