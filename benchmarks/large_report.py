@@ -95,7 +95,7 @@ def browse(report):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
         began = time.perf_counter()
-        page.goto(report.as_uri())
+        page.goto(report.as_uri(), wait_until="commit")
         page.wait_for_selector("button.cell")
         opened = time.perf_counter()
         page.locator("button.cell").first.click()

@@ -1,5 +1,6 @@
 """`dsheval export`."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -65,6 +66,7 @@ def _export(chosen: list[tuple[Path, str]], rankings: Path | None, records: Path
     if out.resolve() in (records.resolve(), *records.resolve().parents):
         raise BadInput(f"{out} holds the records, which are private; choose a folder of its own, such as --out site")
     popularity = read_popularity(rankings) if rankings else None
+    gc.disable()  # As in `report`.
     runs = []
     for file, name in chosen:
         with open_results(file, name, records) as results:

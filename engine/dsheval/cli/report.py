@@ -1,5 +1,6 @@
 """`dsheval report`."""
 
+import gc
 from pathlib import Path
 
 import click
@@ -39,6 +40,7 @@ def command(
         raise click.UsageError(f"--json is short for --format json, and cannot go with --format {form}")
     form = "json" if as_json else form or _BY_SUFFIX.get(out.suffix.lower() if out else "", "html")
     mode = 0o666
+    gc.disable()  # Nearly all that is read lives to the end, so collecting would take a third of the time for nothing.
     with open_results(file, run, records, batch) as results:
         measured = Measured(results.manifest, results.rows())
         if form == "html":

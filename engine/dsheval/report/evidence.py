@@ -1,22 +1,23 @@
 """The trials behind a report, packed so that the page opens without reading them.
 
-Trials and segments are numbered, and kept in gzipped chunks that the page decodes when one is opened.
+Trials and segments are numbered, and kept in compressed chunks that the page decodes when one is opened.
 """
 
 import base64
-import gzip
+import zlib
 from collections import Counter
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from dsheval.records.manifest import PlannedTrial
 from dsheval.records.results import Results
 from dsheval.records.score import Row, Trial
-from dsheval.records.transcript import Admission, Segment, WebRequest
+from dsheval.records.transcript import Admission, WebRequest
 from dsheval.report.measured import Measured
 from dsheval.spec.setup import BASELINE
 from dsheval.text import one_line
@@ -26,23 +27,29 @@ LONGEST_TEXT = 100_000
 TEXT_BUDGET = 40_000_000
 """In a large run, no one text keeps more than an equal share of this many characters."""
 SHORTEST_SHARE = 1_500
-_PLANNED = set(Trial.model_fields)
+_packer = ThreadPoolExecutor(1)  # zlib lets go of the interpreter, so it works while the next chunk is read
+Stored = dict[str, Any]
+"""A record as it is stored. Segments only pass through here, and typing them would double the time that takes."""
 
 
 class Chunks:
-    """A list of JSON values."""
+    """A list of JSON values. Unless compressed, its bytes are the same on every machine and anyone can search them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, compressed: bool) -> None:
+        self._pack = _compressed if compressed else _plain
         self.starts: list[int] = []
-        self.packed: list[str] = []
+        self._packed: list[Future[str]] = []
         self._count = self._size = 0
         self._open: list[bytes] = []
 
     def add(self, value: object, longest: int) -> int:
         data = to_json(value, inf_nan_mode="null")
-        self._open.append(data if len(data) <= longest else to_json(_clipped(value, longest), inf_nan_mode="null"))
+        # No text holds a bare quote, so no text is longer than the longest of these pieces.
+        if len(data) > longest and max(map(len, data.split(b',"'))) > longest:
+            data = to_json(_clipped(value, longest), inf_nan_mode="null")
+        self._open.append(data)
         self._count += 1
-        self._size += len(self._open[-1])
+        self._size += len(data)
         if self._size > CHUNK_BYTES:
             self.close()
         return self._count - 1
@@ -50,8 +57,20 @@ class Chunks:
     def close(self) -> None:
         if self._open:
             self.starts.append(self._count - len(self._open))
-            self.packed.append(base64.b64encode(gzip.compress(b"[%b]" % b",".join(self._open), 4, mtime=0)).decode())
+            self._packed.append(_packer.submit(self._pack, b"[%b]" % b",".join(self._open)))
             self._open, self._size = [], 0
+
+    @property
+    def packed(self) -> list[str]:
+        return [chunk.result() for chunk in self._packed]
+
+
+def _compressed(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data, 2)).decode()
+
+
+def _plain(data: bytes) -> str:
+    return data.decode().replace("<", "\\u003c")
 
 
 def _clipped(value: object, longest: int) -> object:
@@ -80,16 +99,16 @@ class Touched:
         self.warnings = admission.warnings
         self._request(admission.requests)
 
-    def add(self, segment: Segment) -> None:
-        self.offered.update(segment.plugin_tools)
-        for path in segment.written:
+    def add(self, segment: Stored) -> None:
+        self.offered.update(segment.get("plugin_tools", ()))
+        for path in segment.get("written", ()):
             self.written[path] += 1
-        self._request(segment.requests)
-        for turn in segment.turns:
-            for name in turn.approvals:
+        self._request(WebRequest(**request) for request in segment.get("requests", ()))
+        for turn in segment.get("turns", ()):
+            for name in turn.get("approvals", ()):
                 self.approved[name] += 1
-            for call in turn.tool_calls:
-                (self.refused if call.refused else self.called)[call.name] += 1
+            for call in turn.get("tool_calls", ()):
+                (self.refused if call.get("refused") else self.called)[call["name"]] += 1
 
     def _request(self, requests: Iterable[WebRequest]) -> None:
         for request in requests:
@@ -99,15 +118,15 @@ class Touched:
 
 @dataclass
 class Evidence:
-    trials: Chunks = field(default_factory=Chunks)  # in the manifest's order
-    segments: Chunks = field(default_factory=Chunks)
+    trials: Chunks  # in the manifest's order
+    segments: Chunks
     questions: dict[str, str] = field(default_factory=dict)
     touched: dict[str, Touched] = field(default_factory=dict)
 
 
 def gather(run: Measured, results: Results | None) -> Evidence:
     """Without `results` there are only the rows, as on the public site."""
-    evidence = Evidence()
+    evidence = Evidence(Chunks(compressed=results is not None), Chunks(compressed=True))
     longest = max(SHORTEST_SHARE, min(LONGEST_TEXT, TEXT_BUDGET // max(1, len(run.rows))))
     numbers, questions = _pack_segments(results, evidence, longest) if results else ({}, {})
     done = results.store.done() if results else {}
@@ -126,11 +145,10 @@ def gather(run: Measured, results: Results | None) -> Evidence:
     return evidence
 
 
-def _row_detail(trial: PlannedTrial, row: Row | None) -> dict[str, Any]:
+def _row_detail(trial: PlannedTrial, row: Row | None) -> Stored:
     if row is None:
-        return {**trial.model_dump(include=_PLANNED), "verdict": "undone"}
-    detail = row.model_dump(exclude={"seeding", "measured"}, exclude_defaults=True)
-    return {**detail, "seeding": sum(cost.input + cost.output for cost in row.seeding.values())}
+        return {name: getattr(trial, name) for name in Trial.model_fields} | {"verdict": "undone"}
+    return {**vars(row), "seeding": sum(cost.input + cost.output for cost in row.seeding.values())}
 
 
 def _pack_segments(results: Results, evidence: Evidence, longest: int) -> tuple[dict[str, int], dict[str, str]]:
@@ -141,17 +159,16 @@ def _pack_segments(results: Results, evidence: Evidence, longest: int) -> tuple[
         if admission := results.admission(condition.name):
             touched.admit(admission)
         for key in results.segment_keys(condition.name):
-            segment = results.segment(key)
+            segment = from_json(results.store.body(key))
             touched.add(segment)
             if key in numbers:
                 continue
-            shown = segment.model_dump(exclude={"state", "plugin_tools"}, exclude_defaults=True)
-            for turn in shown.get("turns", ()):
+            for turn in segment.get("turns", ()):
                 if turn["kind"] == "ask":
-                    questions[key] = one_line(turn["text"], 160)
+                    questions[key] = one_line(turn["text"].strip().partition("\n\n")[0], 160)
                     lines = turn.get("context", "").split("\n")
-                    turn["context"] = "\n".join(line for line in lines if line not in standing).strip()
-            numbers[key] = evidence.segments.add(shown, longest)
+                    turn["context"] = "\n".join(filterfalse(standing.__contains__, lines)).strip()
+            numbers[key] = evidence.segments.add({**segment, "state": None}, longest)
     return numbers, questions
 
 

@@ -12,6 +12,7 @@ from dsheval.report.page import CHARTS, render_page
 
 SCRIPTS = (CHARTS, "parts.js", "charts.js", "story.js", "trial.js", "grid.js")
 SERIES = 8
+_WARM_FIRST = (5, 4, 3, 1, 6, 7, 2, 0)
 _LETTERS = {"pass": "p", "partial": "h", "fail": "f", "unjudged": "u", "error": "e"}
 _FOR_SCRIPTS = ("js-", "verdict-", "cause-", "flag-", "metric-", "track-", "stage-")
 
@@ -23,7 +24,7 @@ def as_html(run: Measured, results: Results) -> str:
 def page_values(run: Measured, evidence: Evidence) -> dict[str, object]:
     summary = run.summary
     arms = [arm for track in summary.tracks for arm in track.arms]
-    others = [info.name for info in run.manifest.conditions if info.role != "baseline"]
+    others = [info.name for role in ("plugin", "control") for info in run.manifest.conditions if info.role == role]
     colours = defaultdict(lambda: "--muted", {name: f"--series-{i % SERIES}" for i, name in enumerate(others)})
     causes = sum((Counter(arm.causes) for arm in arms), Counter[str]())
     index = {
@@ -40,7 +41,9 @@ def page_values(run: Measured, evidence: Evidence) -> dict[str, object]:
         "manifest": run.manifest,
         "arms": arms,
         "colours": colours,
-        "cause_colours": {cause: f"--series-{i % SERIES}" for i, (cause, _) in enumerate(causes.most_common())},
+        "cause_colours": {
+            cause: f"--series-{_WARM_FIRST[i % SERIES]}" for i, (cause, _) in enumerate(causes.most_common())
+        },
         "evidence": evidence,
         "index": index,
     }

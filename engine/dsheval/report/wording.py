@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dsheval.report.figures import Arm, Estimate, Language, Tally, Words
 from dsheval.spec.ranking import RankKey
+from dsheval.text import shorten
 
 NOTHING = "–"
 DEFAULT_RANKING = (RankKey.model_construct(metric="pass"), RankKey.model_construct(metric="accuracy"))
@@ -41,6 +42,12 @@ def term(kind: str, code: str) -> Words:
 def joined(parts: Iterable[Words], english: str = ", ", chinese: str = "、") -> Words:
     found = list(parts)
     return Words(en=english.join(part.en for part in found), zh=chinese.join(part.zh for part in found))
+
+
+def halves(finding: Words) -> tuple[Words, Words]:
+    """A finding's claim with its colon, and the figures after it."""
+    english, chinese = finding.en.partition(": "), finding.zh.partition("：")
+    return Words(en="".join(english[:2]), zh="".join(chinese[:2])), Words(en=english[2], zh=chinese[2])
 
 
 def arm_label(condition: str, cohort: int, cohorts: int) -> str:
@@ -128,7 +135,7 @@ def _remarks(arm: Arm, currency: str | None) -> Iterator[str]:
     if arm.ledger.trials and arm.ledger.asking_money is not None:
         yield f"cost {figure(arm.ledger.asking_money + (arm.ledger.seeding_money or 0))} {currency}"
     if arm.faults:
-        yield f"fault: {next(iter(arm.faults))}"
+        yield f"fault: {shorten(next(iter(arm.faults)), 160)}"
 
 
 def key_name(key: RankKey) -> Words:

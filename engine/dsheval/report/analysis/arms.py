@@ -17,6 +17,7 @@ from dsheval.spec.model import Prices
 from dsheval.text import one_line
 
 SCORED = frozenset(("pass", "partial", "fail"))
+MISSED = SCORED - {"pass"}
 FAULTS_SHOWN = 5
 
 
@@ -89,7 +90,7 @@ def describe(trials: Trials, baseline: Trials | None, prices: Prices | None) -> 
         categories=_tallies(trials.planned, trials.rows, "category"),
         brackets=_tallies([trial for trial in trials.planned if not trial.apart], counted, "bracket"),
         metrics=_means(row for row in trials.played if not row.apart),
-        causes=dict(Counter(row.cause for row in trials.played if row.cause and row.verdict != "pass").most_common()),
+        causes=dict(Counter(row.cause for row in trials.played if row.cause and row.verdict in MISSED).most_common()),
         flags=dict(Counter(flag for row in trials.played for flag in row.flags).most_common()),
         faults=dict(faults.most_common(FAULTS_SHOWN)),
         retried=sum(row.attempts - 1 for row in trials.rows),

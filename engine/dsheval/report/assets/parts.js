@@ -25,19 +25,25 @@ function make(selector, ...children) {
       else if (value !== undefined) element.setAttribute(name, value);
     }
   }
-  for (const child of children.flat(3)) if (child) element.append(child);
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
 }
 
 const decoded = new Map();
+// The chunks come last in the page, so that all else works while a large one is still being read.
+const parsed = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 
-// Item `number` of the trials or the segments, from the compressed chunk that holds it.
+function decode(chunk) {
+  if (chunk.startsWith("[")) return JSON.parse(chunk);
+  const bytes = Uint8Array.from(atob(chunk), (letter) => letter.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+// Item `number` of the trials or the segments, from the chunk that holds it.
 async function unpack(kind, number) {
   const chunk = index.starts[kind].findLastIndex((start) => start <= number);
   const id = `${kind}-${chunk}`;
-  if (!decoded.has(id)) {
-    const bytes = Uint8Array.from(atob(document.getElementById(id).textContent), (letter) => letter.charCodeAt(0));
-    decoded.set(id, new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json());
-  }
+  await parsed;
+  if (!decoded.has(id)) decoded.set(id, decode(document.getElementById(id).textContent));
   return (await decoded.get(id))[number - index.starts[kind][chunk]];
 }

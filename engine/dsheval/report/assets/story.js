@@ -40,13 +40,13 @@ function toolCall(call) {
 }
 
 function turnStory(turn) {
-  const ending = turn.end && make("span.tag.warn", [turn.end, turn.breach].filter(Boolean).join(": "));
+  const ending = ![undefined, "completed"].includes(turn.end) && make("span.tag.warn", [turn.end, turn.breach].filter(Boolean).join(": "));
   const where = [turn.workspace, turn.resumed && say("js-resumed"), turn.children && say("js-children", turn)];
   return [
     make("div.said.user", make("small", [say(`js-${turn.kind}`), ...where].filter(Boolean).join(" · ")), text(turn.text)),
     (turn.injections || []).map((one) => fold([say("js-injected"), " ", make("code", one.source)], () => make("pre", one.text))),
     (turn.tool_calls || []).map(toolCall),
-    turn.approvals && make("p.aside.muted", `${say("js-approved")}: ${turn.approvals.join(", ")}`),
+    turn.approvals?.length && make("p.aside.muted", `${say("js-approved")}: ${turn.approvals.join(", ")}`),
     turn.context && fold(say("js-context"), () => make("pre", turn.context)),
     make("div.said.model", make("small", `${say("js-model")} · ${seconds(turn.seconds)} `, ending),
       text(turn.answer || say("js-silent"))),
@@ -57,7 +57,7 @@ function segmentStory(segment, position, all) {
   const listed = (key, lines) => lines?.length && fold(`${say(key)} (${lines.length})`, () => make("pre", lines.join("\n")), "details");
   const request = (one) => `${one.method} ${one.host}${one.port ? `:${one.port}` : ""}${one.refused ? ` ✕ ${one.refused}` : ""}`;
   const turns = segment.turns || [];
-  const title = [say("js-segment", { number: position + 1, count: all.length }), " ", make("small", (segment.barriers || []).join(" · "))];
+  const title = [say(all.length > 1 ? "js-segment" : "js-session", { number: position + 1, count: all.length }), " ", make("small", (segment.barriers || []).join(" · "))];
   const details = fold(title, () => [
     timeline(segment),
     turns.map(turnStory),

@@ -13,23 +13,34 @@ const showTrial = (() => {
     return make("div.check", mark, make("b", name), text(detail));
   }
 
-  // What a stage found, such as cited links or the judge's reasons, whatever its shape.
+  const address = (url) =>
+    text(/^https?:\/\/[!-~]+$/.test(url) ? make("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url) : url);
+
+  function link({ url, state, status, note, cited, retrieved, text: passage }) {
+    const tone = { open: ".pass", dead: ".fail", refused: ".fail" }[state] || "";
+    const marks = [say(cited ? "js-cited" : "js-not-cited"), say(retrieved ? "js-retrieved" : "js-not-retrieved"), status, note];
+    return make("div.check", make(`span.tag${tone}`, term("js-link", state)), make("div.text", address(url),
+      make("small", marks.filter(Boolean).join(" · ")), passage && fold(say("js-passage"), () => make("pre", passage), "details")));
+  }
+
+  const stage = (name, value) => (name === "links" && value?.links ? value.links.map(link) : found(value));
+
+  // What any other stage found, such as the judge's reasons, whatever its shape.
   function found(value, name) {
+    if (value === null) return "";
     if (Array.isArray(value)) return value.map((item) => make(item?.constructor === Object ? "div.found" : "div", found(item, name)));
-    if (value && typeof value === "object") {
+    if (typeof value === "object") {
       const filled = Object.entries(value).filter(([, item]) => item !== null && item !== "" && item.length !== 0);
       const pairs = filled.map(([key, item]) => [make("dt", key.replaceAll("_", " ")), make("dd", found(item, key))]);
       return pairs.length && make("dl.pairs", pairs);
     }
     if (typeof value === "boolean") return say(value ? "js-yes" : "js-no");
-    if (name === "url" && /^https?:\/\/[!-~]+$/.test(value)) {
-      return text(make("a", { href: value, target: "_blank", rel: "noopener noreferrer" }, value));
-    }
-    return value?.length > 600 ? fold(`${value.slice(0, 80)}…`, () => make("pre", value), "details") : text(String(value ?? ""));
+    if (name === "url") return address(value);
+    return value.length > 600 ? fold(`${value.slice(0, 80)}…`, () => make("pre", value), "details") : text(String(value));
   }
 
   function costs({ asking, seeding, attempts }) {
-    const counts = { ...asking, seeding, attempts };
+    const counts = { ...asking, seeding, attempts: attempts > 1 && attempts };
     const names = ["input", "cached", "output", "seeding", "model_calls", "own_calls", "tool_calls", "seconds", "attempts"];
     return names.filter((name) => counts[name]).map((name) => fact(say(`js-cost-${name}`), figure(counts[name])));
   }
@@ -42,10 +53,10 @@ const showTrial = (() => {
         (trial.flags || []).map((flag) => make("span.tag.warn", term("flag", flag)))),
       trial.reason && make("p", text(trial.reason)),
       trial.answer && make("div.said", make("small", say("js-answer")), text(trial.answer)),
-      make("p"), make("dl.facts", costs(trial)),
+      make("dl.facts.spaced", costs(trial)),
       section(say("js-checks"), (trial.checks || []).map(check)),
       section(say("js-story"), segments.map(segmentStory)),
-      Object.entries(trial.stages || {}).map(([name, value]) => section(term("stage", name), found(value))),
+      Object.entries(trial.stages || {}).map(([name, value]) => section(term("stage", name), stage(name, value))),
       metrics.length && section(say("js-metrics"), make("dl.facts", metrics.map(([name, value]) => fact(term("metric", name), figure(value))))),
       section(say("js-faults"), (trial.faults || []).map((fault) => make("pre", fault))),
       !trial.segments && make("p.muted", say("js-withheld")),

@@ -134,7 +134,7 @@ def _check_rows(one: Published, path: Path) -> None:
     run = one.run
     names = {info.name for info in run.manifest.conditions}
     planned = [row for trial, row in run.trials if trial.condition in names]
-    if len(planned) != len(run.trials) or sum(row is not None for row in planned) != len(run.rows):
+    if len(planned) != len(run.trials) or sorted(map(id, filter(None, planned))) != sorted(map(id, run.rows)):
         raise BadInput(Problem("has a row twice, or one that was not planned", Place(path)))
 
 

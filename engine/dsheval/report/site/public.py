@@ -51,7 +51,9 @@ def public_records(run: Measured) -> PublicRecords:
         conditions=tuple(map(_condition, manifest.conditions)),
         trials=tuple(trials),
     )
-    return PublicRecords(format=FORMAT, manifest=public, rows=tuple(rows))
+    records = PublicRecords(format=FORMAT, manifest=public, rows=tuple(rows))
+    # Read back, so that the pages are drawn from just what a verifier will read.
+    return PublicRecords.model_validate_json(records.model_dump_json(exclude_defaults=True))
 
 
 def _only(record: Record, names: Iterable[str]) -> dict[str, Any]:
