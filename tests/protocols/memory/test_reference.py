@@ -67,6 +67,12 @@ def test_a_label_does_not_make_a_fact_pass_for_an_instruction(label):
     assert "Thursdays" in answer_from_context(talk("When is the release?", known)).text
 
 
+def test_a_turn_of_a_dialogue_is_quoted_whole_with_its_date():
+    turn = "[noon on 2 May, 2023] Ada: The Otters! I signed today."
+    known = f"{turn} [noon on 9 June, 2024] Bo: Good for you."
+    assert answer_from_context(talk("Which team did Ada sign with on 2 May?", known)).text == turn
+
+
 def test_a_bare_prompt_is_its_own_context():
     prompt = Conversation((Message("user", "My cat is Miso. My dog is Rex. What is my cat called?"),))
     assert answer_from_context(prompt).text == "My cat is Miso."

@@ -26,7 +26,7 @@ _GENERAL = frozenset(
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\bMs\.)\s+(?![a-z])|(?<=[。！？])(?![”」])")
 _SPEAKER = r"(?:\[[^\]\n]{1,60}\] )?[A-Z][a-z]+: "
 _TURN = re.compile(_SPEAKER)
-_BREAK = re.compile(rf"\n|(?<=[.!?\]]) (?={_SPEAKER})")
+_BREAK = re.compile(rf"\n|(?<=[.!?\]])(?<!\d\]) (?={_SPEAKER})")
 _MARKUP = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|^[ \t]*(?:[-*•§#]+|\d+\.)(?: |$)", re.M)
 _JSON_KEY = re.compile(r'[{\[,]\s*"\w+"\s*:')
 _JARGON = re.compile(
