@@ -1,4 +1,4 @@
-"""A real scheduler and two worker processes on loopback, each with a cache of its own."""
+"""A real scheduler and two worker processes on loopback, each with a cache of its own, set up as the manual says."""
 
 import json
 import subprocess
@@ -7,9 +7,10 @@ import threading
 from contextlib import ExitStack
 
 import pytest
-from distributed import Client
 
 from dsheval.paths import cache_dir
+from support import ROOT
+from support.docs import examples
 from support.runs import (
     KEY,
     chat_spec,
@@ -28,24 +29,27 @@ CONSENT = {"DSHEVAL_EXECUTE": 1}  # The coordinator has no key.
 
 
 @pytest.fixture
-def cluster(cli, tmp_path, rootfs):
+def cluster(cli, tmp_path, rootfs, monkeypatch):
     def start(*arguments, **env):
         command = [sys.executable, "-m", "distributed.cli.dask_" + arguments[0], *map(str, arguments[1:])]
         quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         log = stack.enter_context((tmp_path / "cluster.log").open("a"))
-        process = stack.enter_context(subprocess.Popen([*command, *quiet], cwd="/", env=cli.env(env), stderr=log))
+        process = stack.enter_context(subprocess.Popen([*command, *quiet], cwd=tmp_path, env=cli.env(env), stderr=log))
         stack.callback(process.kill)
         return process
 
+    blocks = {block.language: block.text for block in examples(ROOT / "docs" / "cluster.md")}
+    subprocess.run(["sh", "-ec", blocks["sh"]], cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "dask.yaml").write_text(blocks["yaml"])
+    monkeypatch.setenv("DASK_CONFIG", "dask.yaml")
     with ExitStack() as stack:
         file = tmp_path / "scheduler.json"
-        start("scheduler", "--port", 0, "--scheduler-file", file)
+        start("scheduler", "--protocol", "tls", "--port", 0, "--scheduler-file", file)
         address = json.loads(until(lambda: file.exists() and file.read_text()))["address"]
         mirror = {"DSHEVAL_MIRROR": cache_dir() / "downloads", "TEST_KEY": KEY}
         options = ["--no-nanny", "--nthreads", 2, "--local-directory", tmp_path]
         workers = [start("worker", address, *options, DSHEVAL_CACHE=tmp_path / f"cache{n}", **mirror) for n in (0, 1)]
-        with Client(address) as client:
-            client.wait_for_workers(2)
+        until(lambda: (tmp_path / "cluster.log").read_text().count("Registered to") == 2)
         yield address, workers
 
 

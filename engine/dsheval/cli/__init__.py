@@ -2,7 +2,7 @@
 
 import os
 import sys
-from gc import freeze  # The name `gc` is one of this package's commands.
+from gc import freeze, set_threshold  # The name `gc` is one of this package's commands.
 from importlib import import_module
 
 import click
@@ -53,6 +53,7 @@ def group() -> None:
 
 def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Looking for them reads every installed package.
+    set_threshold(50_000, 20, 100)  # A plan is many small objects and no garbage.
     try:
         sys.exit(group.main(prog_name="dsheval", standalone_mode=False))
     except click.ClickException as error:

@@ -25,7 +25,11 @@ STOP_SECONDS = 30
 _KEPT_OUTPUT = 1 << 16
 
 
-class BootFailed(Fault):
+class Inactive(Fault):
+    """DSH or one of its plugins did not come up."""
+
+
+class BootFailed(Inactive):
     def __init__(self, message: str, stderr: str) -> None:
         super().__init__(f"{message}: {cause}" if (cause := cause_in(stderr)) else message)
         self.stderr = stderr

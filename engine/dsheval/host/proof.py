@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from dsheval.errors import Fault
-from dsheval.host.dsh import Dsh, RowState, cause_in
+from dsheval.host.dsh import Dsh, Inactive, RowState, cause_in
 from dsheval.host.kit import Stock
 from dsheval.host.patches import Layering, lost_settings
 from dsheval.text import one_line
@@ -25,12 +25,12 @@ def prove(dsh: Dsh, stock: Stock, patched: Layering, plugin: str | None) -> tupl
     if plugin and (skipped or not added):
         why = one_line(skipped[0], 500) if skipped else "its bundle adds no row that is enabled"
         hint = "; to load it all the same, set allowHostVersion: true" if "compatib" in why else ""
-        raise Fault(f"{plugin} did not activate: {why}{hint}")
+        raise Inactive(f"{plugin} did not activate: {why}{hint}")
     _check_targets(dsh.booted_rows, patched)
     for row in dsh.booted_rows:
         if not (row.active or row.disabled or (row.id in stock.rows and not _works(stock.rows[row.id]))):
             why = f"it waits for {', '.join(row.missing)}" if row.missing else cause_in(stderr)
-            raise Fault(one_line(f"the row {row.id} of {plugin or 'DSH'} did not activate: {why}", 800))
+            raise Inactive(one_line(f"the row {row.id} of {plugin or 'DSH'} did not activate: {why}", 800))
     return tuple(one_line(row.id) for row in added) if plugin else ()
 
 

@@ -13,7 +13,7 @@ from dsheval.plan.inputs import Pins, Placement, condition_identity, model_ident
 from dsheval.plan.manifest import describe
 from dsheval.plan.work import Admit, Assess, Part, Play
 from dsheval.protocols import protocol_named
-from dsheval.protocols.base import Stage, TaskSet
+from dsheval.protocols.base import JUDGED_STAGES, Stage, TaskSet
 from dsheval.records.manifest import Manifest, PlannedTrial
 from dsheval.spec.setup import Condition, Setup
 from dsheval.spec.task import Limits, Task
@@ -157,7 +157,7 @@ class _Compiler:
         if limits not in self._limit_keys:
             self._limit_keys[limits] = digest_of(limits.stated())
         stages = tuple(
-            (stage, digest_of(stage.name, stage.inputs, self._judge if stage.name == "judge" else ""))
+            (stage, digest_of(stage.name, stage.inputs, self._judge if stage.name in JUDGED_STAGES else ""))
             for stage in self._protocol.stages(self._setup, task)
         )
         # What is said is in the segments' keys already.

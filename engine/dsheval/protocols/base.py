@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from dsheval.scoring.judge import Judge
 
+JUDGED_STAGES = {"judge", "rulings"}
+"""The names of the stages that call the judge, whose keys therefore hold it."""
 Outcome = Literal["win", "tie", "loss"]
 Referee = Callable[[ToolCall], str | None]
 """Sees each tool call of one turn before it runs, and returns the spec key of the limit that it would pass."""

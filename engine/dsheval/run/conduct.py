@@ -17,6 +17,7 @@ from dsheval.plan.draft import draft, place
 from dsheval.plan.graph import Step
 from dsheval.plan.inputs import Pins
 from dsheval.plan.work import Admit, Assess, Play
+from dsheval.protocols.base import JUDGED_STAGES
 from dsheval.records.busy import is_busy, turn_of
 from dsheval.records.store import Store, open_store
 from dsheval.run.apply import Applied, Applying, Onlooker
@@ -56,7 +57,7 @@ def check_variables(applying: Applying) -> None:
     kinds = {step.kind for step in applying.pending}
     if options.admit_only:
         return
-    if setup.judge and ("judge" in kinds or not known):
+    if setup.judge and (kinds & JUDGED_STAGES or not known):
         key_of(setup.judge, options.environment)
     if options.cluster or (known and "segment" not in kinds):
         return

@@ -10,7 +10,7 @@ from pathlib import Path
 from stat import S_ISDIR
 
 from dsheval.gateway.gate import Gate
-from dsheval.host.dsh import STOP_SECONDS, Declined, Died
+from dsheval.host.dsh import STOP_SECONDS, Declined, Died, Inactive
 from dsheval.host.preset import Move, session_id
 from dsheval.host.profile import is_dsh_own, make_workspaces, sandbox_path, workspace
 from dsheval.host.turn import Seat, TurnPlayer
@@ -46,6 +46,15 @@ class SegmentPlayer:
     _failure: str = ""
 
     async def play(self, staging: Staging, states: States) -> Segment:
+        try:
+            return await self._play(staging, states)
+        except Inactive as failure:
+            # The plugin booted on a fresh home. Not surviving its own torn store is what a crash is there to show.
+            if self.work.stage.condition.plugin and self.parent and self.parent.barriers[-1] == _HOW["crash"]:
+                return Segment(failure=f"after the crash, {failure}", requests=tuple(self.gate.proxy.requests))
+            raise
+
+    async def _play(self, staging: Staging, states: States) -> Segment:
         part, plugin = self.work.part, self.work.stage.condition.plugin
         variable = plugin.remote_state.namespace_env if plugin and plugin.remote_state else None
         namespace = (self.parent.namespace if self.parent else f"dsheval-{secrets.token_hex(8)}") if variable else ""

@@ -130,10 +130,15 @@ def _links_out(content: object) -> bool:
         return any(map(_links_out, content))
     if not isinstance(content, dict):
         return False
-    return any(
-        not value.startswith("data:") if isinstance(value, str) and key.endswith("url") else _links_out(value)
-        for key, value in content.items()
-        if key != "input"  # a tool call's arguments
+    return (
+        any(
+            not value.startswith("data:")
+            if isinstance(value, str) and key.endswith(("url", "uri"))
+            else _links_out(value)
+            for key, value in content.items()
+            if key != "input"  # a tool call's arguments
+        )
+        or "://" in str(content.get("file_data"))[:16]
     )
 
 
