@@ -1,16 +1,14 @@
 """Proof that a boot holds what its condition says. DSH 0.2 carries on without a plugin that fails, and says little."""
 
 import difflib
-import re
 from collections.abc import Sequence
 
 from dsheval.errors import Fault
+from dsheval.host.direct import row_failure, skipped_bundles
 from dsheval.host.dsh import Dsh, Inactive, RowState, cause_in
 from dsheval.host.kit import Stock
 from dsheval.host.patches import Layering, lost_settings
 from dsheval.text import one_line
-
-_SKIPPED = re.compile(r"skipping profile bundle.*(?:\n.+)?")
 
 
 def prove(dsh: Dsh, stock: Stock, patched: Layering, plugin: str | None) -> tuple[str, ...]:
@@ -21,7 +19,7 @@ def prove(dsh: Dsh, stock: Stock, patched: Layering, plugin: str | None) -> tupl
         for row in dsh.booted_rows
         if row.id not in stock.rows and not {row.id, row.name} & patched.inserted and not row.disabled
     ]
-    skipped = _SKIPPED.search(stderr)
+    skipped = skipped_bundles(stderr)
     if plugin and (skipped or not added):
         why = one_line(skipped[0], 500) if skipped else "its bundle adds no row that is enabled"
         hint = "; to load it all the same, set allowHostVersion: true" if "compatib" in why else ""
@@ -29,7 +27,11 @@ def prove(dsh: Dsh, stock: Stock, patched: Layering, plugin: str | None) -> tupl
     _check_targets(dsh.booted_rows, patched)
     for row in dsh.booted_rows:
         if not (row.active or row.disabled or (row.id in stock.rows and not _works(stock.rows[row.id]))):
-            why = f"it waits for {', '.join(row.missing)}" if row.missing else cause_in(stderr)
+            why = (
+                f"it waits for {', '.join(row.missing)}"
+                if row.missing
+                else row_failure(stderr, row.id) or cause_in(stderr)
+            )
             raise Inactive(one_line(f"the row {row.id} of {plugin or 'DSH'} did not activate: {why}", 800))
     return tuple(one_line(row.id) for row in added) if plugin else ()
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from dsheval.errors import Fault
 from dsheval.gateway.gate import Gate
-from dsheval.host.dsh import Declined, Died, Dsh, boot
+from dsheval.host.dsh import Declined, Died, Dsh, Inactive, boot
 from dsheval.host.kit import Stock, kit_for
 from dsheval.host.patches import layering
 from dsheval.host.preset import Preset
@@ -92,7 +92,13 @@ class Staging:
             async with self._boots:
                 began = clock()
                 dsh = await stack.enter_async_context(boot(self._sandbox, runtime, profile, state, gate))
-            rows = prove(dsh, stock, self._layerings[condition.name], condition.name if condition.plugin else None)
+            plugin = condition.name if condition.plugin else None
+            proof = partial(prove, dsh, stock, self._layerings[condition.name], plugin)
+            try:
+                rows = proof()
+            except Inactive:
+                await dsh.stop(5)  # The cause may not have reached standard error yet.
+                rows = proof()
             yield Live(dsh, rows, stock, clock() - began)
 
     async def _runtime(self, work: Admit) -> tuple[Runtime, Stock]:
