@@ -151,7 +151,11 @@ function killAll(target) {
 // A second command. Its process group is killed when it exits, or when the host closes the stream for its code.
 function runBeside(open, order) {
   const [stdout, stderr, code] = ['stdout', 'stderr', 'code'].map((name) => open(`/run/${order.run}/${name}`));
-  const stop = () => code.writableEnded || killAll(-child.pid);
+  let stopped = false;
+  const stop = () => {
+    if (!stopped) killAll(-child.pid);
+    stopped = true;
+  };
   const child = launch(order, ['ignore', 'pipe', 'pipe'], () => stderr, (value) => {
     stop();
     code.end(line(value));

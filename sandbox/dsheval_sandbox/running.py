@@ -101,12 +101,17 @@ class Running:
 
         async def collect(pipe: asyncio.Future[Stream | None], sink: Callable[[bytes], object]) -> None:
             if stream := await pipe:
-                with contextlib.closing(stream):
-                    await stream.copy_to(sink)
+                await stream.copy_to(sink)
             elif self._failure:
                 raise self._failure
 
-        timed_out = not await within(seconds, *map(collect, pipes, (stdout.extend, stderr.add, code.add)))
+        try:
+            timed_out = not await within(seconds, *map(collect, pipes, (stdout.extend, stderr.add, code.add)))
+        finally:
+            for pipe in pipes:
+                pipe.cancel()  # A stream that opens later is then reset, which also ends the command.
+                if not pipe.cancelled() and (stream := pipe.result()):
+                    stream.close()
         reported = re.fullmatch(r"\d{1,3}\n", str(code))
         return Finished(int(reported[0]) if reported else KILLED, bytes(stdout), str(stderr), timed_out, self.overrun)
 

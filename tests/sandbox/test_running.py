@@ -96,9 +96,10 @@ async def test_second_commands_see_what_the_first_left(sandbox, bash):
         seen = await running.run(("bash", "-c", "cat /proc/$(</tmp/pid)/comm; echo $A >&2; exit 4"), 60)
         assert (seen.code, seen.stdout, seen.stderr, seen.timed_out) == (4, b"sleep\n", "1\n", False)
         assert (await running.run(("absent",), 60)).code == 127
-        assert (await running.run(("sleep", "601"), 0.05)).timed_out
+        for seconds in (0, 0.3):  # before and after its streams have opened
+            assert (await running.run(("sleep", "601"), seconds)).timed_out
         gone = 'while [[ $(cat /proc/[0-9]*/cmdline | tr -d "\\0") == *sleep60[1]* ]]; do :; done'
-        assert (await running.run(("bash", "-c", gone), 60)).code == 0
+        assert (await running.run(("bash", "-c", gone), 20)).code == 0
 
 
 @pytest.mark.parametrize(("size", "overrun"), [(MIB, None), (MIB + 1, "output")])
