@@ -54,5 +54,5 @@ def test_inexact_limits_are_stated(monkeypatch):
 
 
 def test_planning_imports_nothing_heavy():
-    script = "import sys, dsheval_sandbox as s; s.unenforced(None); print({'docker', 'h2', 'rattler'} & {*sys.modules})"
+    script = "import sys, dsheval_sandbox as s; s.unenforced(None); print({'docker', 'h2', 'asyncio'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script]) == b"set()\n"
