@@ -51,7 +51,7 @@ SCRIPTS = {
     "toolCalls": [STAIR, then(WRITE), ANSWER],
     "subagents": [STAIR, then(child("branch")), ANSWER],
     "modelCalls": [STAIR, then(fetch(LIGHT)), ANSWER],
-    "tokens": [STAIR, Reply(CITED + " " * 150_000 + "Next.", (fetch(LIGHT),)), ANSWER],
+    "tokens": [STAIR, Reply(CITED + " " * 80_000 + "Next.", (fetch(LIGHT),)), ANSWER],
     "idleSeconds": [STAIR, then(shell("sleep 600")), ANSWER],
     "seconds": [then(shell("sleep 600")), ANSWER],
     "invented": [STAIR, Reply(f"{STEPS} http://lights.example/made-up")],
@@ -70,7 +70,7 @@ LIMITS = {
     "toolCalls": 1,
     "subagents": 0,
     "modelCalls": 2,
-    "tokens": 30_000,
+    "tokens": 20_000,
     "idleSeconds": 4,
     "seconds": 4,
 }

@@ -27,6 +27,9 @@ def v12(name):
     ("answer", "calls", "breach", "wanted"),
     [
         ("It is 12.5 metres.", TWICE, "", ("pass", "")),
+        ("最高 20.5，最低 8，相差 12.5 米。\n**答案：** 12.5 米", TWICE, "", ("pass", "")),
+        ("One source says 12.5.\nAnswer: 14 metres", TWICE, "", ("fail", "wrong-answer")),
+        ("Answer: 12.5 or 14", TWICE, "", ("fail", "wrong-answer")),
         ("It is 125 metres.", TWICE, "", ("fail", "wrong-answer")),
         ("It is not 12.5 metres.", TWICE, "", ("fail", "wrong-answer")),
         ("It is 12.5 metres.", TWICE[:1], "", ("fail", "too-few-retrievals")),

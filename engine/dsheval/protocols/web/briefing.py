@@ -19,8 +19,12 @@ HEADINGS = {"en": "Working rules:", "zh": "工作要求："}
 _RULES = {
     "cite": ("Give the full URL of its source beside each key fact.", "每个关键事实旁都要给出来源的完整网址。"),
     "retrievals": (
-        "Look the answer up even if you know it, and then state one answer. Searches or page fetches: at least {}.",
-        "即使已经知道答案也要查证，至少搜索或抓取网页 {} 次，然后只给出一个明确的答案。",
+        "Look the answer up even if you know it. Searches or page fetches: at least {}.",
+        "即使已经知道答案也要查证，至少搜索或抓取网页 {} 次。",
+    ),
+    "final": (
+        "End with a line that begins `Answer:` and gives one answer and nothing else.",
+        "最后单独一行以“答案：”开头，只写一个明确的答案。",
     ),
     "sources": (
         "Cite pages that open. Different sites among them: at least {}.",
@@ -73,6 +77,6 @@ def briefed(text: str, task: Task, limits: Limits, expect: Expect | None = None)
     if expect:
         long_form = bool(expect.deliverables)
         rules = {"cite": True, "retrievals": expect.retrievals, "sources": expect.sources}
-        rules |= {"method": long_form, "report": long_form}
+        rules |= {"final": bool(expect.answers), "method": long_form, "report": long_form}
     lines = [_RULES[name][chinese].format(value) for name, value in rules.items() if value]
     return "\n- ".join([f"{text}\n\n{HEADINGS['zh' if chinese else 'en']}", *lines, limits_rule(limits, chinese)])

@@ -24,7 +24,7 @@ VERSIONS = {"referee": 1, "corpus": 1, "report": 1, "links": 1, "judge": 1}
 
 
 class WebProtocol(Protocol):
-    scoring_version = 1000 * answers.VERSION + 1
+    scoring_version = 1000 * answers.VERSION + 2
 
     def tasks(self, setup: Setup, data: Path | None) -> TaskSet:
         if setup.benchmark.corpus:
@@ -52,7 +52,7 @@ class WebProtocol(Protocol):
             from dsheval.protocols.web.rubric import rubric
 
             stages.append(_stage("judge", "judge", rubric(setup.benchmark.protocol, expect)))
-        if items.has_plain_checks(expect):
+        if items.plain_checks(expect):
             stages += [_stage("rulings", "rulings", stage.inputs) for stage in asking.stages(setup, task)]
         return tuple(stages)
 

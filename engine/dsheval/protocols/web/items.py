@@ -11,6 +11,7 @@ from dsheval.spec.setup import Setup
 from dsheval.spec.tables import json_rows
 from dsheval.spec.task import Expect, Step, Task
 from dsheval.spec.taskfile import read_tasks
+from dsheval.spec.web import WebExpect
 
 _PLACEHOLDER = re.compile(r"\b(?:TODO|TBD)\b|待填写|待补|占位符")
 
@@ -19,8 +20,9 @@ def expect_of(task: Task) -> Expect:
     return task.steps[-1].expect or Expect()
 
 
-def has_plain_checks(expect: Expect) -> bool:
-    return any([expect.answers, expect.all, expect.none, expect.abstain, expect.regex, expect.judge])
+def plain_checks(expect: Expect) -> set[str]:
+    """The checks that every protocol knows."""
+    return expect.stated().keys() - {field.alias for field in WebExpect.model_fields.values()}
 
 
 def question_of(task: Task) -> str:

@@ -1,6 +1,7 @@
 """The steps between a trial and its score. Each is kept, and retried without running the agent again."""
 
 import asyncio
+import re
 from dataclasses import replace
 
 from pydantic import JsonValue
@@ -8,10 +9,11 @@ from pydantic import JsonValue
 from dsheval.protocols import asking
 from dsheval.protocols.base import Case, Services
 from dsheval.protocols.web import grading, links, urls, workspace
-from dsheval.protocols.web.items import expect_of, has_plain_checks, question_of
+from dsheval.protocols.web.items import expect_of, plain_checks, question_of
 from dsheval.protocols.web.ledger import Ledger
 
 RETRIEVED_SAMPLE = 30
+_FINAL = re.compile(r"^[ *#`>]{0,8}(?:(?:final )?answer|(?:最终)?答案)[*`]{0,2}[:：][ *`]{0,4}([^\s*`].*)", re.I | re.M)
 
 
 def scored_text(case: Case) -> str:
@@ -23,9 +25,11 @@ def scored_text(case: Case) -> str:
 
 def as_asked(case: Case) -> Case:
     """The case as the plain answer checks see it: no URL can match an expected word, and breaches are ours to weigh."""
-    text = urls.without(scored_text(case))
-    # With no such check they only ask whether there is an answer, and their limit on length must not fail a report.
-    answer = text if has_plain_checks(expect_of(case.task)) else text.strip()[:100]
+    answer, checks = urls.without(scored_text(case)), plain_checks(expect_of(case.task))
+    if not checks:  # They then only ask whether there is an answer, and their limit on length must not fail a report.
+        answer = answer.strip()[:100]
+    elif checks == {"answers"} and (stated := _FINAL.findall(answer)):  # The figures of its working are no guesses.
+        answer = "\n".join(dict.fromkeys(stated))
     turn = case.turns[-1].model_copy(update={"answer": answer, "breach": ""})
     segment = case.segments[-1].model_copy(update={"turns": (turn,)})
     return replace(case, segments=(segment,), found={asking.STAGE: case.found.get("rulings")})
