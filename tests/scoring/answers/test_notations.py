@@ -8,6 +8,7 @@ from dsheval.spec.task import Expect
     ("prompt", "expected", "reply", "held"),
     [
         ("What is 4/2?", "2", "4 / 2 = 2", True),
+        ("差多少？", "592.90", "最高 2067.15，最低 1474.25，相差 592.90 美元/盎司。", True),
         ("Pick one.", "A", "It is a B.", False),
         ("Say hello.", "hello", "Hello there, how can I help?", True),
         ("The sky is blue. What colour is the sky?", "blue", "The sky is blue.", True),

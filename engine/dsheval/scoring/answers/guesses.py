@@ -71,7 +71,8 @@ def _pieces(text: Reading, places: range) -> Iterator[_Item]:
     """The stretches between separators, outwards from a match. The first has no link: it is the match's own."""
     link, tokens = "", list[Token]()
     for i in places:
-        if found := _link(text, i):
+        per = text.word(i) == "/" and bool(tokens) and not link  # as in 5 美元/盎司
+        if not per and (found := _link(text, i)):
             if tokens or not link:
                 yield _Item(link, tokens[:: places.step])
                 link, tokens = "", []
