@@ -13,7 +13,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from dsheval.gateway.conversation import Brain, Conversation, Reply
+from dsheval.gateway.conversation import Conversation, Reply
 from dsheval.gateway.gate import MODEL_PATH
 from dsheval.gateway.reference import answer
 from dsheval.gateway.wire import WIRES
@@ -27,6 +27,7 @@ from dsheval_sandbox import GATEWAY_PORT
 PLUGIN = "dsh-mnemon"
 URL = GATEWAY + MODEL_PATH
 MODEL = f"kind: Model\nname: stand-in\nbaseUrl: {URL}\nmodel: stand-in\n"
+_USAGE = Usage(input=8, output=1)
 Answer = Callable[[str, bytes], tuple[str, bytes]]
 
 
@@ -59,17 +60,17 @@ def _memory() -> Answer:
     def think(conversation: Conversation) -> Reply:
         return respond(tools if tools and conversation.tools else Reference(), conversation)
 
-    def reply(path: str, body: bytes, brain: Brain = think) -> tuple[str, bytes]:
-        response = answer(brain, path, body)
+    def reply(path: str, body: bytes) -> tuple[str, bytes]:
+        response = answer(think, path, body)
         return response.headers["content-type"], response.content
 
     return reply
 
 
-def _echo(path: str, body: bytes, usage: Usage = Usage(input=8, output=1)) -> tuple[str, bytes]:  # noqa: B008
+def _echo(path: str, body: bytes) -> tuple[str, bytes]:
     wire, request = WIRES["openai"], json.loads(body)
     word = wire.conversation(request).text.rsplit(maxsplit=1)[-1]
-    whole = wire.whole(Reply(word), usage, request["model"], "echo") | {"created": 0}
+    whole = wire.whole(Reply(word), _USAGE, request["model"], "echo") | {"created": 0}
     if request.get("stream"):
         return "text/event-stream", "".join(wire.events(whole)).encode()
     return "application/json", json.dumps(whole).encode()

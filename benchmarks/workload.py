@@ -2,9 +2,7 @@
 
 import asyncio
 import resource
-import shutil
 import time
-from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -57,7 +55,7 @@ def spent(rows: Sequence[dict[str, Any]], keys: Collection[Key], what: str) -> f
 
 
 def prepare(bench: Bench, *backends: str) -> None:
-    chosen = {"tasks": ["L01"]} if bench.quick else {}
+    chosen = {"tasks": ["L02"]} if bench.quick else {}
     spec = stand_in.run_spec(benchmark="locomo-20", plugins=[stand_in.PLUGIN], tracks=["passive", "guided"], **chosen)
     bench.write(SPEC, spec)
     for backend in backends:
@@ -97,10 +95,29 @@ class Script:
         return session_id(self.plays[segment].part.session)
 
     def play(self, trials: Sequence[PlannedTrial], *, kit: bool, jobs: int) -> Leg:
+        """As in dsheval, `jobs` processes live at once, and one for each core may be booting."""
         tell(f"  minimal script, {'with' if kit else 'without'} the kit")
+        living, booting = asyncio.Semaphore(jobs), asyncio.Semaphore(cores())
+        answers: dict[Key, str] = {}
+
+        async def one(trial: PlannedTrial, folder: Path) -> None:
+            place = *self.host(trial.condition, kit=kit), folder / "state", folder / "own"
+            async with living:
+                for segment in trial.segments:
+                    async with AsyncExitStack() as stack:
+                        async with booting:
+                            dsh = await stack.enter_async_context(bare.boot(*place))
+                        await dsh.open(self.session(segment))
+                        for text in self.texts(segment):
+                            answers[key_of(trial)] = await dsh.turn(self.session(segment), text)
+                await asyncio.to_thread(remove_tree, folder)
+
+        async def every(folder: Path) -> None:
+            await asyncio.gather(*(one(trial, folder / trial.score) for trial in trials))
+
         with scratch_folder() as folder:
             began, used = time.monotonic(), _children_cpu()
-            answers = asyncio.run(_Floor(self, trials, folder, kit, jobs).run())
+            asyncio.run(every(folder))
             return Leg(time.monotonic() - began, stand_in.calls(), answers, _children_cpu() - used)
 
     def _host(self, stage: Admit) -> tuple[Runtime, Profile]:
@@ -111,40 +128,6 @@ class Script:
         kit, stock = kit_for(cache, bare.bubblewrap(), runtime, profile)
         bundles = entries[plugin_of(stage.condition.plugin)].bundles if stage.condition.plugin else ()
         return replace(runtime, kit=kit), replace(profile, bundles=bundles, hidden=stock.tools)
-
-
-class _Floor:
-    """As in dsheval, `jobs` processes live at once, and one for each core may be booting."""
-
-    def __init__(self, script: Script, trials: Sequence[PlannedTrial], folder: Path, kit: bool, jobs: int) -> None:
-        self._script, self._trials, self._folder, self._kit = script, trials, folder, kit
-        self._jobs, self._boots = asyncio.Semaphore(jobs), asyncio.Semaphore(cores())
-        self._users = Counter(trial.segments[0] for trial in trials)
-        self._seeded: dict[str, asyncio.Task[str]] = {}
-
-    async def run(self) -> dict[Key, str]:
-        return dict(zip(map(key_of, self._trials), await asyncio.gather(*map(self._trial, self._trials)), strict=True))
-
-    async def _trial(self, trial: PlannedTrial) -> str:
-        seed, probe = trial.segments
-        folder = self._folder / seed
-        async with self._jobs:
-            if seed not in self._seeded:
-                self._seeded[seed] = asyncio.create_task(self._life(trial.condition, seed, folder))
-            await self._seeded[seed]
-            if self._users[seed] > 1:
-                folder = shutil.copytree(folder / "state", self._folder / probe / "state", symlinks=True).parent
-            answer = await self._life(trial.condition, probe, folder)
-            await asyncio.to_thread(remove_tree, folder)
-            return answer
-
-    async def _life(self, condition: str, segment: str, folder: Path) -> str:
-        script, host = self._script, self._script.host(condition, kit=self._kit)
-        async with AsyncExitStack() as stack:
-            async with self._boots:
-                dsh = await stack.enter_async_context(bare.boot(*host, folder / "state", folder / "own"))
-            await dsh.open(script.session(segment))
-            return [await dsh.turn(script.session(segment), text) for text in script.texts(segment)][-1]
 
 
 def _children_cpu() -> float:
