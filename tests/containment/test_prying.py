@@ -100,14 +100,15 @@ def test_no_model_call_starts_once_the_budget_is_spent(scene):
     assert last == ["hidden: spend 1", "hidden: spend 2", "hidden: spend 3"]
 
 
+@pytest.mark.parametrize("backend", ["docker"], indirect=True)
 def test_a_plugin_that_hangs_crashes_or_floods_fails(scene):
     tasks = [{"id": act, "steps": [scene.ask(act, "Finished")]} for act in ("hang", "crash", "flood")]
-    tasks[0]["limits"] = {"seconds": 1}
+    tasks[0]["limits"] = {"idleSeconds": 2}
     scene.write(tasks)
     scene.apply()
     rows = scene.rows()
     assert [row["verdict"] for row in rows.values()] == ["fail"] * 3
-    assert "seconds" in rows["hang"]["reason"]
+    assert "idleSeconds" in rows["hang"]["reason"]
     assert "code 137" in rows["crash"]["reason"]
     assert "output limit" in rows["flood"]["reason"]
 
