@@ -195,3 +195,18 @@ def test_kills_at_seeded_moments_change_no_verdict(cli, model_server, tmp_path):
     with closing(sqlite3.connect(tmp_path / "records" / "records.sqlite")) as db:
         query = "SELECT count(*), count(DISTINCT key) FROM attempts WHERE kind = 'segment'"
         assert db.execute(query).fetchone() == (4 * (KILLS // 2),) * 2
+
+
+def test_a_plugin_that_joins_an_old_batch_gets_a_baseline_of_its_own(cli, model_server, tmp_path):
+    documents = (memory_benchmark("new-session"), model_spec(model_server(remembering).url))
+    spec = write(tmp_path / "spec.yaml", *documents, memory_run("", paid()))
+    cli("apply", spec, "--yes", *BWRAP, env=GO)
+    with closing(sqlite3.connect(tmp_path / "records" / "records.sqlite")) as db, db:
+        assert db.execute("UPDATE cohorts SET began = began - 49 * 3600").rowcount == 1
+    write(spec, *documents, memory_run("good", paid()))
+    assert cli("apply", spec, "--yes", "--json", env=GO).json["ran"]["segment"] == 2
+    assert [(row["condition"], row["cohort"]) for row in cli("results", spec, "--json").lines] == [
+        ("C0", 2),
+        ("good", 2),
+    ]
+    assert cli("apply", spec, "--json").json["steps"]["ran"] == 0

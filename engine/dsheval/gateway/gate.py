@@ -14,7 +14,7 @@ from dsheval.errors import Fault
 from dsheval.gateway.provider import Provider, Rejected, Request
 from dsheval.gateway.proxy import Access, Proxy
 from dsheval.gateway.wire import WIRES
-from dsheval.gateway.wire.base import MALFORMED, Json
+from dsheval.gateway.wire.base import MALFORMED, Json, Tally
 from dsheval.records.transcript import ModelCall
 from dsheval.spec.task import Limits
 from dsheval.text import one_line
@@ -129,7 +129,11 @@ class Gate:
             raise ValueError(f"no call may start: {self.breach or self.fault}")
         if search or not session:
             return _Flight(request, session, "search" if search else "plugin", time.monotonic())
-        return _Flight(request, session, "agent" if session == self._session else "child", time.monotonic())
+        if session != self._session:
+            return _Flight(request, session, "child", time.monotonic())
+        # Compaction and a plugin's own calls may name the session too, but do not offer its tools.
+        aside = self._context and self._context.body.get("tools") and not request.body.get("tools")
+        return _Flight(request, session, "plugin" if aside else "agent", time.monotonic())
 
     async def _fly(self, exchange: "Exchange", flight: _Flight) -> None:
         """The call lasts only as long as someone inside waits for it."""
@@ -173,8 +177,7 @@ class Gate:
         self._flights.append(flight)
         try:
             await self._upstream.provider.call(request)
-            if own and not (request.tally.text.strip() or request.tally.used_tools):
-                self.complaint = f"{self._upstream.provider.model.name} gave an empty reply"
+            self.complaint = self._complaint(request.tally) if own else self.complaint
         except Rejected as rejection:
             error = str(rejection)
             self.complaint = error if own else self.complaint
@@ -189,6 +192,12 @@ class Gate:
                 await self.proxy.refuse(exchange, "gateway", 0, error)
         finally:
             self._land(flight, error)
+
+    def _complaint(self, tally: Tally) -> str:
+        name = self._upstream.provider.model.name
+        if tally.finish not in ("stop", "length"):
+            return f"{name} ended its reply with `{one_line(tally.finish, 40)}`"
+        return "" if tally.text.strip() or tally.used_tools else f"{name} gave an empty reply"
 
     def _land(self, flight: _Flight, error: str) -> None:
         self.active = time.monotonic()

@@ -47,8 +47,11 @@ export function apply(ctx, config) {
       await handles.get(session).dispose()
       handles.delete(session)
     },
-    prompt({ session, text }) {
-      ctx.agents.get(session).followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }))
+    async prompt({ session, text }) {
+      const agent = ctx.agents.get(session)
+      await agent.whenIdle()  // A plugin may have started a turn of its own.
+      send({ type: 'prompted', session })
+      agent.followup(createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }))
     },
     cancel({ sessions }) {
       // With a reason that is not frozen, 0.1.5 never ends the turn.

@@ -102,8 +102,9 @@ class Dsh:
     async def close(self, session: str) -> None:
         await self._request("close", session=session)
 
-    async def prompt(self, session: str, text: str) -> None:
-        await self._request("prompt", session=session, text=text)
+    async def prompt(self, session: str, text: str, seconds: float = REPLY_SECONDS) -> None:
+        """Waits until the session is idle, and sends the event `prompted` just before the message."""
+        await self._request("prompt", seconds, session=session, text=text)
 
     async def cancel(self, sessions: Iterable[str]) -> None:
         await self._request("cancel", STOP_SECONDS / 6, sessions=list(sessions))

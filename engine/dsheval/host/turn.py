@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,7 @@ MAX_ITEMS = 5000
 # A child's end is reported just after it idles. A session that only names a parent never reports one.
 _CHILD_GRACE = 2.0
 _CANCEL_SECONDS = 5.0
+_PROVIDERS_DOING = re.compile(r'"code": "(TIMEOUT|MALFORMED_RESPONSE|EMPTY_RESPONSE|STREAM_CLOSED|CONTENT_FILTER)"')
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class TurnPlayer:
         self._interrupt_after = move.interrupt_after
         self._dsh.listener, self._gate.changed = self._hear, self._changed.set
         try:
-            await self._dsh.prompt(self._seat.session, move.text)
+            await self._dsh.prompt(self._seat.session, move.text, self._limits.seconds)
             await self._follow()
         except (Died, Declined) as failure:
             self.failure = str(failure)
@@ -137,7 +139,10 @@ class TurnPlayer:
         if self._gate.complaint and (kind != "completed" or not self._answer):
             raise Fault(self._gate.complaint)
         if kind != "completed":
-            self.failure = f"the turn ended early: {one_line(json.dumps(self._ending, ensure_ascii=False), 400)}"
+            reason = json.dumps(self._ending, ensure_ascii=False)
+            if _PROVIDERS_DOING.search(reason):
+                raise Fault(f"DSH could not use the provider's reply: {one_line(reason, 400)}")
+            self.failure = f"the turn ended early: {one_line(reason, 400)}"
             return "failed"
         return "completed"
 
@@ -173,6 +178,8 @@ class TurnPlayer:
                 self._running.add(event.session)
             case "idle":
                 self._running.discard(event.session)
+            case "prompted":  # Whatever the session said before is no answer to this message.
+                self._ending, self._answer = None, ""
             case "child/end":
                 self._unfinished.discard(event.session)
             case "turn/end" if root:

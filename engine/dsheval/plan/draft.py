@@ -20,7 +20,7 @@ class Draft:
     pins: Pins
     placement: Placement
     plan: Plan
-    cohorts: dict[str, int]  # by the condition's identity
+    cohorts: dict[str, tuple[str, int]]  # each condition's identity and cohort
     tasks_known: bool  # False until the benchmark's data set has been fetched
 
 
@@ -49,4 +49,4 @@ def draft(setup: Setup, pins: Pins, placement: Placement, store: Store, data: Pa
     drifts = not setup.model.is_reference and not protocol_named(setup.benchmark.protocol).brackets
     cohorts = assign_cohorts(identities, store.cohorts(cohort_context(setup, placement))) if drifts else {}
     plan = compile_run(setup, pins, tasks, placement, cohorts)
-    return Draft(setup, pins, placement, plan, {identities[name]: n for name, n in cohorts.items()}, tasks_known)
+    return Draft(setup, pins, placement, plan, {c: (identities[c], n) for c, n in cohorts.items()}, tasks_known)

@@ -69,9 +69,18 @@ class States:
                 os.fsync(descriptor)
             digest = file_digest(Path(name))
             Path(name).replace(self.path(digest))
+            _flush_names(self.folder)
         finally:
             Path(name).unlink(missing_ok=True)
         return digest
+
+
+def _flush_names(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def walk(tree: Path) -> Iterator[tuple[str, os.stat_result]]:

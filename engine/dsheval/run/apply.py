@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from dsheval.digest import digest_of, joined_digest
 from dsheval.plan.draft import draft, known_pins, local_data, place
 from dsheval.plan.graph import Step
-from dsheval.plan.inputs import cohort_context
 from dsheval.records.manifest import Manifest
 from dsheval.records.results import Results
 from dsheval.records.store import Store, open_store
@@ -114,8 +113,6 @@ class Applying:
         digest, last = joined_digest(body), store.applied(manifest.run, file)
         if last is None or last.digest != digest:
             store.add_manifest(manifest, file, digest, body)
-            for identity, cohort in self.draft.cohorts.items():
-                store.join_cohort(cohort_context(self.setup, self.draft.placement), identity, cohort)
             store.commit()
         return digest
 

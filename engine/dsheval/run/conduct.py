@@ -15,14 +15,14 @@ from dsheval.gateway.client import ModelClient
 from dsheval.log import log_file, log_to
 from dsheval.plan.draft import draft, place
 from dsheval.plan.graph import Step
-from dsheval.plan.inputs import Pins
+from dsheval.plan.inputs import Pins, cohort_context
 from dsheval.plan.work import Admit, Assess, Play
 from dsheval.protocols.base import JUDGED_STAGES
 from dsheval.records.busy import is_busy, turn_of
 from dsheval.records.store import Store, open_store
 from dsheval.run.apply import Applied, Applying, Onlooker
 from dsheval.run.assess import Assessor
-from dsheval.run.executor import Execution, Executor, Journal
+from dsheval.run.executor import Execution, Executor, Journal, Observer
 from dsheval.run.job import Job, default_jobs, in_background, key_of, variable
 from dsheval.run.worker import Worker
 from dsheval.sources.wants import Want, wants
@@ -145,7 +145,19 @@ async def _execute(applying: Applying, store: Store, sandbox: Sandbox | None, on
 
         lanes = {"fetch": 4, "trial": jobs, "service": options.jobs or 16, "score": SCORES_AT_ONCE}
         onlooker.begin(applying.pending, meter)
-        return await Executor(applying.pending, journal, perform, lanes, onlooker.step_ended).run()
+        return await Executor(applying.pending, journal, perform, lanes, _observer(applying, journal, onlooker)).run()
+
+
+def _observer(applying: Applying, journal: Journal, onlooker: Onlooker) -> Observer:
+    context, joining = cohort_context(applying.setup, applying.draft.placement), dict(applying.draft.cohorts)
+
+    def step_ended(step: Step, fault: str) -> None:
+        # A condition joins its cohort when it is first measured, which may be long after it was first planned.
+        if step.kind == "segment" and not fault and step.condition in joining:
+            journal.write(partial(journal.store.join_cohort, context, *joining.pop(step.condition)))
+        onlooker.step_ended(step, fault)
+
+    return step_ended
 
 
 def _plays(steps: Sequence[Step]) -> bool:

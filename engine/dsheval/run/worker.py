@@ -107,7 +107,6 @@ class Worker(AsyncExitStack):
             passed = {
                 "output": len(reply.text) > MAX_ANSWER,
                 "tokens": work.limits.tokens and reply.usage.total > work.limits.tokens,
-                "seconds": reply.seconds > work.limits.seconds,
             }
             breach = next((limit for limit, over in passed.items() if over), "")
             turn = Turn(
