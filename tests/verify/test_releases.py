@@ -57,6 +57,13 @@ def test_mnemon_has_17_tools_and_is_not_failed_for_an_undeclared_host(cli, recor
     assert result["verdict"] == "QUALIFIED_PARTIAL_PASS"
 
 
+def test_a_tool_that_needs_an_open_turn_can_be_called(check, tmp_path):
+    add = '{"action": "add", "target": "user", "content": "Likes tea."}'
+    calls = json.dumps([{"call": "mnemon_runtime_memory", "args": add}])
+    (tmp_path / "spec.yaml").write_text(f"kind: Conformance\nname: c\nplugin: dsh-mnemon\ncalls: {calls}\n")
+    assert by_check(check(tmp_path / "spec.yaml", "calls", host="dsh-0.1.5"), "calls")["dsh-0.1.5"].status == "PASS"
+
+
 def test_a_release_that_declares_no_host_fails_and_is_loaded_all_the_same(check):
     result = check("npm:@anweat/dsh-browser@0.1.12", "package", "tools", host=None)
     assert result.verdict == "FAIL"

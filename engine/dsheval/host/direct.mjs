@@ -1,4 +1,4 @@
-// For boots in which tools are called with no model. DSH takes approval requests only inside a turn, and there is none.
+// For boots in which tools are called with no model. DSH takes approval requests only inside a turn, which may not be open.
 export const name = 'dsheval-direct'
 
 export function apply(ctx) {

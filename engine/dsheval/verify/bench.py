@@ -1,18 +1,31 @@
 """One fresh home, and the DSH that is booted on it, once or several times."""
 
+import asyncio
 import base64
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from pydantic import ValidationError
 
+from dsheval.gateway.gate import SESSION_HEADER
 from dsheval.gateway.proxy import Access, Proxy
 from dsheval.host.direct import for_direct_calls
-from dsheval.host.dsh import STOP_SECONDS, BootFailed, Declined, Died, Dsh, ToolResult, ToolSchema, boot
+from dsheval.host.dsh import (
+    REPLY_SECONDS,
+    STOP_SECONDS,
+    BootFailed,
+    Declined,
+    Died,
+    Dsh,
+    Event,
+    ToolResult,
+    ToolSchema,
+    boot,
+)
 from dsheval.host.profile import Profile, Runtime, make_workspaces, workspace
 from dsheval.host.web import WebApp, as_web_app
 from dsheval.net.guard import Guard
@@ -79,6 +92,7 @@ class Bench:
         self._boots = boots
         self._proxy = Proxy(access, 0)
         self._web: WebApp | None = None
+        self._turns: dict[str, asyncio.Event] = {}  # by session; set once the turn has got as far as it will
 
     async def start(self, rig: Rig | None = None) -> None:
         """Boot on this home. A DSH that is still running is killed first."""
@@ -88,14 +102,16 @@ class Bench:
         profile = as_web_app(profile) if rig.app == "web" else profile
         runtime = replace(rig.runtime, kit=None) if rig.app == "web" else rig.runtime  # The kit is the sdk app's.
         self.dsh = await self._boots.enter_async_context(boot(rig.sandbox, runtime, profile, self.state, self._way_out))
+        self.dsh.listener = self._hear
 
     async def crash(self) -> None:
+        self._turns.clear()
         self._web = None
         await self._boots.aclose()
 
     async def stop(self, secret: str = "") -> Leftovers:
         """Stop gracefully, and look at what is left."""
-        await self.dsh.rows()
+        await self.dsh.cancel(self._turns)
         if (code := await self.dsh.stop()) != 0:
             raise Died(f"DSH did not stop in {STOP_SECONDS} s" if code is None else await self.dsh.last_words())
         command = ("node", _PROBE.target, str(GATEWAY_PORT), *_spellings(secret))
@@ -110,10 +126,20 @@ class Bench:
     async def open(self, session: str, *, resume: bool = False) -> None:
         await self.dsh.open(session, workspace(1), resume=resume)
 
+    async def close(self, session: str) -> None:
+        await self.dsh.cancel([session])
+        await self.dsh.close(session)
+
     async def tools(self, session: str | None = None) -> dict[str, ToolSchema]:
         return {tool.name: tool for tool in await self.dsh.tools(session)}
 
     async def call(self, session: str, tool: str, args: object) -> ToolResult:
+        """Some tools work only inside a turn, so one is begun and held open: its model call is never answered."""
+        if session not in self._turns:
+            self._turns[session] = asyncio.Event()
+            await self.dsh.prompt(session, "The tools of this session are being checked.")
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._turns[session].wait(), REPLY_SECONDS)
         return await self.dsh.call(session, tool, args, self.rig.spec.call_seconds)
 
     async def rpc(self, method: str, payload: object) -> ToolResult:
@@ -128,8 +154,16 @@ class Bench:
         held = "no process, port or temporary file outlived DSH"
         return [judged("cleanup", problems, held, host=self.rig.host, warnings=warnings)] if self.stops else []
 
+    def _hear(self, event: Event) -> None:
+        for session, turn in self._turns.items():
+            if event.type == "end" or (event.type, event.session) == ("turn/end", session):
+                turn.set()
+
     async def _way_out(self, exchange: Exchange) -> None:
         if exchange.target.startswith("/"):
+            if (turn := self._turns.get(exchange.headers.get(SESSION_HEADER, ""))) and not turn.is_set():
+                turn.set()
+                return await exchange.gone()
             return await self._proxy.refuse(exchange, "a model", 0, "no model takes part in this check")
         await self._proxy.handle(exchange)
 

@@ -66,7 +66,7 @@ class Player:
             self._open.clear()
             await self.bench.start()
         elif step.close:
-            await self.bench.dsh.close(await self.enter(step.close, activated=step.activated))
+            await self.bench.close(await self.enter(step.close, activated=step.activated))
             self._open.remove(step.close)
         else:
             await self._use(step, await self.enter(session, activated=step.activated))
