@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from dsheval.errors import BadInput, BudgetSpent, Fatal, Fault
 from dsheval.gateway import provider
 from dsheval.gateway.budget import Meter
-from dsheval.gateway.client import ModelClient
+from dsheval.gateway.client import Completion, ModelClient
 from dsheval.gateway.conversation import Reply
 from dsheval.gateway.throttle import Throttle
-from dsheval.spec.model import Model
+from dsheval.gateway.wire import WIRES
+from dsheval.spec.model import REFERENCE, Model
 from support.model_server import Raw
 from support.runs import KEY
 
@@ -148,9 +149,108 @@ def test_a_rate_limit_halves_the_calls_in_flight_and_success_restores_them():
     assert asyncio.run(run()) == [8, 4, 8]
 
 
-@pytest.mark.parametrize(("header", "pause"), [("7", 7), ("Wed, 21 Oct 2015 07:28:00 GMT", 0), ("soon", None)])
-def test_retry_after_is_seconds_or_a_date(header, pause):
-    assert provider._retry_after(header) == pause
+@pytest.mark.parametrize(
+    ("headers", "pause"),
+    [
+        ({"retry-after": "7"}, 7),
+        ({"retry-after": "7", "retry-after-ms": "6500"}, 6.5),
+        ({"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}, 0),
+        ({"retry-after": "Wed, 21 Oct 99999999999999999999 07:28:00 GMT"}, None),
+        ({"retry-after": "soon"}, None),
+    ],
+)
+def test_retry_after_is_milliseconds_seconds_or_a_date(headers, pause):
+    assert provider._retry_after(headers) == pause
+
+
+@pytest.mark.parametrize(
+    ("refusal", "outcome", "tries"),
+    [
+        (Raw(408, headers=AT_ONCE), Completion, 2),
+        (Raw(409, headers=AT_ONCE), Completion, 2),
+        (Raw(424, headers=AT_ONCE | {"x-should-retry": "true"}), Completion, 2),
+        (Raw(405), Fault, 1),
+        (Raw(500, headers={"x-should-retry": "false"}), Fault, 1),
+        (Raw(429, b'{"error": {"code": "insufficient_quota"}}'), Fatal, 1),
+        (Raw(400, b'{"error": {"message": "Your credit balance is too low to access the API"}}'), Fatal, 1),
+        (Raw(400, b'{"error": {"message": "no tool is named insufficient_quota"}}'), provider.Rejected, 1),
+    ],
+)
+def test_what_is_retried_is_what_the_makers_clients_retry(model_server, refusal, outcome, tries):
+    server = model_server(scripted(refusal, Reply("yes")))
+    assert (type(calls(server.url)[0]), len(server.requests)) == (outcome, tries)
+
+
+def test_broken_replies_in_a_row_stop_further_calls(model_server, monkeypatch):
+    monkeypatch.setattr(provider, "FAILURES_IN_A_ROW", 2)
+    server = model_server(scripted(Raw(200, b"<html>")))
+    assert ([type(outcome) for outcome in calls(server.url, 3)], len(server.requests)) == ([Fault, Fatal, Fatal], 2)
+
+
+def test_blank_lines_before_a_whole_reply_are_passed_over(model_server):
+    server = model_server(scripted(Raw(200, [b"\n", b"\n", b'{"choices": [{"message": {"content": "yes"}}]}'])))
+    assert calls(server.url)[0].text == "yes"
+
+
+@pytest.mark.parametrize(("packet", "headers"), [(b"\n", {}), (b": keep-alive\n\n", STREAM)])
+def test_keep_alives_do_not_hold_a_call_for_ever(model_server, monkeypatch, packet, headers):
+    monkeypatch.setattr(provider, "LONGEST_KEEP_ALIVE", 0)
+    server = model_server(scripted(Raw(200, [packet] * 3, headers)))
+    assert "did not answer" in str(calls(server.url)[0])
+
+
+def test_a_keep_alive_is_time_in_the_queue_at_first_and_silence_later():
+    clocks, forwarded = [], []
+
+    async def packets():
+        for packet in (b": keep-alive\n\n", chunk("a"), b": keep-alive\n\n", chunk("", "stop")):
+            clocks.append((request.sent, request.heard))
+            yield packet
+
+    async def forward(kind, text):
+        forwarded.append((text, request.usage.total > 0))
+
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, headers=STREAM, content=packets()))
+    request = provider.Request(WIRES["openai"], "http://127.0.0.1:1", {"stream": True}, forward, transport)
+    asyncio.run(provider.Provider(REFERENCE, None).call(request))
+    sent, queued, speaking, stalled = clocks
+    assert sent[0] < queued[0] == speaking[0] < speaking[1]
+    assert stalled == speaking
+    assert [(text.endswith("[DONE]\n\n"), metered) for text, metered in forwarded] == [(False, False)] * 3 + [
+        (True, True)
+    ]
+
+
+@pytest.mark.parametrize("hangs", [False, True], ids=["dropped", "held-open"])
+def test_a_closed_stream_is_whole_whatever_becomes_of_its_connection(model_server, hangs):
+    def packets():
+        yield chunk("yes", "stop") + b"data: [DONE]\n\n"
+        server.closing.wait(None if hangs else 0)
+
+    server = model_server(scripted(Raw(200, packets(), STREAM, cut=True)))
+    assert calls(server.url)[0].text == "yes"
+
+
+def test_a_key_that_a_stream_quotes_is_hidden(model_server):
+    server = model_server(scripted(Raw(200, [chunk(KEY, "stop")], STREAM)))
+    assert calls(server.url)[0].text == "[redacted]"
+
+
+@pytest.mark.parametrize(
+    ("pages", "names"),
+    [
+        ({None: {"data": [{"id": "a/1"}], "has_more": True}, "a/1": {"data": [{"id": "b"}]}}, ["a/1", "b"]),
+        ({key: {"data": [{"id": "a"}], "has_more": True} for key in (None, "a")}, ["a"]),
+        ({None: [{"id": "a"}]}, ["a"]),
+    ],
+    ids=["paged", "stuck", "bare"],
+)
+def test_every_page_of_models_is_read(monkeypatch, pages, names):
+    async def get(self, wire, path):
+        return json.dumps(pages[httpx.URL(path).params.get("after_id")])
+
+    monkeypatch.setattr(provider.Provider, "get", get)
+    assert asyncio.run(ModelClient(REFERENCE, None).models()) == names
 
 
 def test_a_key_that_was_pasted_badly_is_refused_without_being_quoted():

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from dsheval.errors import Fault
 from dsheval.gateway.conversation import Call, Message, Reply
 from dsheval.gateway.wire import WIRES
-from dsheval.gateway.wire.base import EventReader, Tally
+from dsheval.gateway.wire.base import Tally
+from dsheval.gateway.wire.stream import Stream
 from dsheval.records.transcript import Usage
 from dsheval.spec.model import Model
 
@@ -32,10 +33,9 @@ def model(**fields):
 def test_a_reply_reads_the_same_whole_and_streamed(wire, text, tool):
     usage = Usage(input=70, output=9)
     whole = wire.whole(Reply(text, (Call("t", {"a": text}),) * tool), usage, "m", "id")
-    at_once, streamed, events = Tally(), Tally(), EventReader()
+    at_once, streamed = Tally(), Tally()
     wire.read(json.dumps(whole), at_once)
-    for line in "".join(wire.events(whole)).split("\n"):
-        wire.read(events.feed(line), streamed)
+    Stream(wire, streamed).feed("".join(wire.events(whole)).encode())
     for tally in (at_once, streamed):
         assert (tally.text, tally.used_tools, tally.finish, wire.usage(tally, 0)) == (text, tool, "stop", usage)
 

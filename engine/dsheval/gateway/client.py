@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import urlencode
 
 import httpx
 
@@ -15,6 +16,8 @@ from dsheval.gateway.wire.base import MALFORMED
 from dsheval.records.transcript import Usage
 from dsheval.spec.model import Model
 from dsheval.text import encodable
+
+MAX_PAGES = 100
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,24 @@ class ModelClient:
         )
 
     async def models(self) -> list[str]:
-        document = await self.provider.get(self._wire, "models")
+        """Anthropic lists twenty to a page."""
+        names: dict[str, None] = {}
+        query = ""
+        for _ in range(MAX_PAGES):
+            page, more = self._page(await self.provider.get(self._wire, f"models{query}"))
+            fresh = page and page[-1] not in names
+            names |= dict.fromkeys(page)
+            if not (more and fresh):
+                break
+            query = "?" + urlencode({"after_id": page[-1]})
+        return list(names)
+
+    def _page(self, document: str) -> tuple[list[str], bool]:
         try:
             listing = json.loads(document)
+            listing = {"data": listing} if isinstance(listing, list) else listing
             entries = listing.get("data") or listing.get("models") or []
-            return [entry if isinstance(entry, str) else str(entry.get("id") or entry["name"]) for entry in entries]
+            names = (entry if isinstance(entry, str) else str(entry.get("id") or entry["name"]) for entry in entries)
+            return list(map(encodable, names)), bool(listing.get("has_more"))
         except MALFORMED:
             raise Fault(f"the model list of {self._model.name} is not in its API's format") from None

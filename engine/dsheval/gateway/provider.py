@@ -1,24 +1,24 @@
 """Calls to a model's provider: the key, the budget, retries, and what each kind of failure means."""
 
 import asyncio
-import codecs
 import json
 import random
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 
 import httpx
 import structlog
 
-from dsheval.errors import BadInput, Fatal, Fault
+from dsheval.errors import BadInput, BudgetSpent, Fatal, Fault
 from dsheval.gateway.budget import Meter
 from dsheval.gateway.connections import Connections
 from dsheval.gateway.throttle import Throttle
-from dsheval.gateway.wire.base import EventReader, Json, Tally, Wire
+from dsheval.gateway.wire.base import Json, Tally, Wire
+from dsheval.gateway.wire.stream import Stream
 from dsheval.records.transcript import Usage
 from dsheval.spec.model import Model
 from dsheval.text import one_line, redact
@@ -28,10 +28,14 @@ MAX_LINE = 8 << 20
 RETRIES = 3
 RATE_LIMIT_RETRIES = 8
 LONGEST_PAUSE = 300
+LONGEST_KEEP_ALIVE = 1800
 FAILURES_IN_A_ROW = 24
 _FATAL = {401: "check the key", 402: "top up the account", 403: "check the key", 404: "check baseUrl and model"}
 _REJECTED = {400, 413, 422}
-_LINE_END = re.compile(r"\r\n|\n|\r(?=.)", re.DOTALL)
+_PASSING = {408, 409, 429, *range(500, 600)}
+# OpenAI tells of an empty account with a 429, and Anthropic with a 400.
+_NO_CREDIT = re.compile(r'"(code|type)":\s*"insufficient_quota"|"message":\s*"Your credit balance is too low')
+_STREAM = "text/event-stream"
 
 log = structlog.get_logger()
 
@@ -60,12 +64,11 @@ class Request:
     url: str
     body: Json
     forward: Callable[[str, str], Awaitable[None]] | None = None  # receives the content type and each piece
-    headers: dict[str, str] = field(default_factory=dict)
     transport: httpx.AsyncBaseTransport | None = None  # a built-in stand-in for the provider
     tally: Tally = field(default_factory=Tally)
     usage: Usage = field(default_factory=Usage)
     sent: float | None = None  # when the present try began; None while it waits its turn
-    heard: float = 0  # when it was sent, or the provider last spoke
+    heard: float = 0  # when it was sent, or some of the reply last came
 
 
 class Provider:
@@ -95,6 +98,14 @@ class Provider:
         except Fatal as fatal:
             self._fatal = str(fatal)
             raise
+        except (Rejected, BudgetSpent):
+            raise
+        except Fault as fault:
+            self._failures += 1
+            if self._failures < FAILURES_IN_A_ROW:
+                raise
+            self._fatal = str(fault)
+            raise Fatal(self._fatal) from None
         self._failures = 0
         self._throttle.succeeded()
 
@@ -102,7 +113,7 @@ class Provider:
         url = wire.url(self.model.base_url, path)
         with self.connections.lend(url) as client:
             try:
-                async with client.stream("GET", url, headers=wire.headers(self._key)) as response:
+                async with client.stream("GET", url, headers=wire.headers(self._key, {})) as response:
                     await self._raise_for_status(response)
                     return await self._whole(response)
             except httpx.HTTPError as error:
@@ -120,9 +131,7 @@ class Provider:
                 pause = min(30, 0.25 * 2**tries) * random.uniform(0.75, 1) if failure.pause is None else failure.pause
                 allowed = RATE_LIMIT_RETRIES if failure.rate_limited and self._retries else self._retries
                 if tries > allowed or pause > LONGEST_PAUSE:
-                    self._failures += 1
-                    hopeless = self._failures >= FAILURES_IN_A_ROW or pause > LONGEST_PAUSE
-                    raise (Fatal if hopeless else Fault)(str(failure)) from None
+                    raise (Fatal if pause > LONGEST_PAUSE else Fault)(str(failure)) from None
                 log.info("retrying a model call", cause=str(failure), pause=round(pause, 2))
                 if failure.rate_limited:
                     self._throttle.slow_down(pause)
@@ -131,75 +140,84 @@ class Provider:
 
     async def _try(self, request: Request) -> None:
         content = json.dumps(request.body, ensure_ascii=False).encode(errors="replace")
-        headers = request.headers | request.wire.headers(self._key) | {"content-type": "application/json"}
+        headers = request.wire.headers(self._key, request.body) | {"content-type": "application/json"}
         request.sent = request.heard = time.monotonic()
-        billed = True  # A call that is cancelled or falls silent may well be paid for.
+        began, billed = False, True  # A call that is cancelled or falls silent may well be paid for.
         try:
             with self.connections.lend(request.url, request.transport) as client:
                 async with client.stream("POST", request.url, content=content, headers=headers) as response:
-                    billed = response.is_success
+                    began = billed = response.is_success
                     await self._raise_for_status(response)
-                    await self._read(response, request)
+                    rest = await self._read(response, request)
         except httpx.HTTPError as error:
-            began, silent = request.heard > request.sent, isinstance(error, httpx.ReadTimeout)
-            billed = began or silent
+            billed = began or (billed and isinstance(error, httpx.ReadTimeout))
             raise (Fault if billed else _Passing)(self._describe(error)) from None
         finally:
             if billed:
                 # A reply that is not streamed may be generated in full although nobody waits for it.
                 abandoned = request.forward and not request.body.get("stream") and not request.tally.finish
-                unseen = request.body.get("max_tokens", 0) if abandoned else 0
-                request.usage = request.wire.usage(request.tally, len(content), unseen)
+                cap = request.body.get("max_tokens") or request.body.get("max_completion_tokens", 0)
+                request.usage = request.wire.usage(request.tally, len(content), cap if abandoned else 0)
                 self._meter.add(request.usage.total)
+        if request.forward:
+            await request.forward(*rest)
 
     async def _raise_for_status(self, response: httpx.Response) -> None:
         if response.is_success:
             return
         status, body = response.status_code, await self._whole(response)
         message = f"{self.model.name} answered HTTP {status}: {one_line(body, 300)}"
-        if status in _FATAL or response.is_redirect or "insufficient_quota" in body:
+        if status in _FATAL or response.is_redirect or _NO_CREDIT.search(body):
             raise Fatal(f"{message} ({_FATAL.get(status, 'check the account and baseUrl')})")
         if status in _REJECTED:
             raise Rejected(message, status, body)
-        pause = _retry_after(response.headers.get("retry-after", ""))
+        if not {"true": True, "false": False}.get(response.headers.get("x-should-retry"), status in _PASSING):
+            raise Fault(message)
+        pause = _retry_after(response.headers)
         raise _Passing(message, rate_limited=status == 429 or pause is not None, pause=pause)
 
-    async def _read(self, response: httpx.Response, request: Request) -> None:
-        request.heard = time.monotonic()
-        if "text/event-stream" in response.headers.get("content-type", ""):
-            await self._stream(response, request)
-            document = ""
+    async def _read(self, response: httpx.Response, request: Request) -> tuple[str, str]:
+        """The content type, and what is still to be passed on."""
+        if "text/event-stream" in response.headers.get("content-type", "").lower():
+            rest = _STREAM, await self._stream(response, request)
         else:
-            document = await self._whole(response)
-            request.wire.read(document, request.tally)
+            rest = "application/json", await self._whole(response)
+            request.wire.read(rest[1], request.tally)
         if not request.tally.finish:
             raise Fault(f"the reply of {self.model.name} ended before it was complete")
-        if document and request.forward:
-            await request.forward("application/json", document)
+        return rest
 
-    async def _stream(self, response: httpx.Response, request: Request) -> None:
-        # httpx's own line reader also splits at U+2028, which JSON strings may hold.
-        events, rest = EventReader(), ""
-        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
-            size = 0
-            async for chunk in chunks:
-                request.heard, size = time.monotonic(), size + len(chunk)
-                *lines, rest = _LINE_END.split(rest + decode(chunk))
-                self._bound(size > MAX_REPLY_BYTES or len(rest) > MAX_LINE)
-                lines = [self._hide(line) for line in lines]
-                for line in lines:
-                    request.wire.read(events.feed(line), request.tally)
+    async def _stream(self, response: httpx.Response, request: Request) -> str:
+        stream, size, spoke = Stream(request.wire, request.tally, self._hide), 0, time.monotonic()
+        async with aclosing(response.aiter_bytes()) as packets:  # type: ignore[type-var]
+            async for packet in packets:
+                size, events = size + len(packet), stream.events
+                self._bound(size > MAX_REPLY_BYTES or stream.pending > MAX_LINE)
+                lines = stream.feed(packet)
+                if stream.events > events:
+                    spoke = request.heard = time.monotonic()
+                elif not stream.events and lines.lstrip().startswith(":"):
+                    # A keep-alive before the first event: the call is still in the provider's queue.
+                    request.sent = request.heard = time.monotonic()
+                self._wait_no_longer(spoke)
                 if lines and request.forward:
-                    await request.forward("text/event-stream", "\n".join(lines) + "\n")
-        request.wire.read(events.feed(""), request.tally)
+                    await request.forward(_STREAM, lines)
+                if request.tally.closed:
+                    await _drain(packets)
+                    break
+        return stream.end()
 
     async def _whole(self, response: httpx.Response) -> str:
-        body = bytearray()
-        async for chunk in response.aiter_bytes():
-            body += chunk
+        body, began = bytearray(), time.monotonic()
+        async for packet in response.aiter_bytes():
+            body += packet
             self._bound(len(body) > MAX_LINE)
-        return self._hide(body.decode(errors="replace"))
+            self._wait_no_longer(began)
+        return self._hide(body.decode("utf-8-sig", errors="replace"))
+
+    def _wait_no_longer(self, since: float) -> None:
+        if time.monotonic() - since > LONGEST_KEEP_ALIVE:
+            raise Fault(f"{self.model.name} kept the connection alive for {LONGEST_KEEP_ALIVE} s and did not answer")
 
     def _bound(self, passed: bool) -> None:
         if passed:
@@ -217,9 +235,18 @@ class Provider:
         return f"the connection to {self.model.name} at {self.model.base_url} failed: {cause}"
 
 
-def _retry_after(header: str) -> float | None:
-    with suppress(ValueError):
-        return max(0, float(header))
-    with suppress(ValueError):
-        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
+async def _drain(packets: AsyncIterator[bytes]) -> None:
+    """Reading to the end keeps the connection for the next call, but the reply is whole without it."""
+    with suppress(TimeoutError, httpx.HTTPError):
+        async with asyncio.timeout(1):
+            await anext(packets, None)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(ValueError):
+            return max(0, float(headers.get(name, "")) * unit)
+    with suppress(ValueError, OverflowError):
+        date = parsedate_tz(headers.get("retry-after", ""))
+        return max(0, mktime_tz(date) - time.time()) if date else None
     return None

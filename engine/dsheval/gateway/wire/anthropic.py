@@ -8,18 +8,27 @@ from dsheval.gateway.wire.base import Json, Tally, Wire, texts_of
 from dsheval.records.transcript import Usage
 from dsheval.spec.model import Model
 
-_FINISH = {"end_turn": "stop", "stop_sequence": "stop", "tool_use": "stop", "max_tokens": "length"}
+_FINISH = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+}
+_TOOL_CHANGES = {"anthropic-beta": "mid-conversation-tool-changes-2026-07-01"}
 
 
 class Anthropic(Wire):
     path = "messages"
     fields = frozenset({"messages", "system", "tools", "tool_choice", "stop_sequences", "stream"})
+    closing = 'event: message_stop\ndata: {"type": "message_stop"}\n\n'
 
     def url(self, base: str, path: str) -> str:
         return f"{base.rstrip('/').removesuffix('/v1')}/v1/{path}"
 
-    def headers(self, key: str | None) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+    def headers(self, key: str | None, body: Json) -> dict[str, str]:
+        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        return headers | (_TOOL_CHANGES if any(map(_changes_tools, body.get("messages", ()))) else {})
 
     def request(self, user: str, system: str, *, json_object: bool) -> Json:
         return {"messages": [{"role": "user", "content": user}], "stream": False} | (
@@ -28,13 +37,18 @@ class Anthropic(Wire):
 
     def finish_request(self, shaped: Json, model: Model) -> Json:
         shaped.setdefault("max_tokens", model.max_tokens)  # This API requires one.
-        if model.thinking not in (None, "off"):
+        if model.thinking == "off":
+            shaped["thinking"] = {"type": "disabled"}
+        elif model.thinking:
+            # Anthropic's own `enabled` needs a budget in place of an effort.
+            shaped["thinking"] = {"type": "adaptive" if model.is_standard else "enabled"}
             shaped["output_config"] = {"effort": model.thinking}
         return shaped
 
     def take(self, value: Json, tally: Tally) -> None:
         message, delta = value.get("message") or value, value.get("delta") or {}
         tally.model = str(message.get("model") or tally.model)
+        tally.closed |= value.get("type") == "message_stop"
         tally.usage |= {key: count for key, count in (message.get("usage") or {}).items() if count}
         for block in (*(message.get("content") or ()), value.get("content_block") or {}, delta):
             tally.say(block.get("text"))
@@ -92,7 +106,13 @@ class Anthropic(Wire):
             yield _event("content_block_delta", index=index, delta=delta)
             yield _event("content_block_stop", index=index)
         yield _event("message_delta", delta={"stop_reason": whole["stop_reason"]}, usage=whole["usage"])
-        yield _event("message_stop")
+        yield self.closing
+
+
+def _changes_tools(message: Json) -> bool:
+    """DSH 0.2 announces a tool that a plugin adds or removes during a session, in blocks that need an opt-in."""
+    blocks = message["content"] if isinstance(message.get("content"), list) else ()
+    return any(isinstance(block, dict) and block.get("type") in ("tool_addition", "tool_removal") for block in blocks)
 
 
 def _event(kind: str, **data: object) -> str:

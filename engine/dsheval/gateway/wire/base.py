@@ -15,6 +15,8 @@ from dsheval.text import one_line
 Json = dict[str, Any]
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError, OverflowError)
 """What reading JSON of an unexpected shape raises."""
+MAX_TOKENS = 1 << 31
+"""No call uses more, so a larger count is not believed."""
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Tally:
     size: int = 0  # of all that was generated: text, reasoning and tool calls
     used_tools: bool = False
     finish: str = ""
+    closed: bool = False  # the stream's last event has come
     model: str = ""
     usage: Json = field(default_factory=dict)
 
@@ -42,25 +45,30 @@ class Wire(ABC):
     path: str
     fields: frozenset[str]
     """The request fields that may pass. Others could multiply the cost or make the provider reach out."""
+    closing: str
+    """The event that ends a stream."""
 
     def shape(self, body: Json, model: Model, *, capped: bool = True) -> Json:
         """The request as it is sent on: the Model's name, sampling and output cap replace the sender's."""
         shaped = {key: value for key, value in body.items() if key in self.fields}
+        if not all(isinstance(message, dict) for message in body["messages"]):
+            raise ValueError("each message must be an object")
         if any(tool.get("type", "custom") not in ("function", "custom") for tool in shaped.get("tools") or ()):
             raise ValueError("only function tools are allowed")
         if _links_out(shaped.get("messages")) or _links_out(shaped.get("system")):
             raise ValueError("content that the provider would have to fetch is not allowed; send it as a data: URL")
         asked = body.get("max_tokens") or body.get("max_completion_tokens")
-        cap = min(asked, model.max_tokens) if isinstance(asked, int) and asked > 0 else model.max_tokens
+        # A small cap that was chosen with no thought of reasoning would all be spent on it.
+        roomy = not model.thinks or (body.get("thinking") or {}).get("type") in ("enabled", "adaptive")
+        cap = min(asked, model.max_tokens) if roomy and isinstance(asked, int) and asked > 0 else model.max_tokens
         stated = {"temperature": model.temperature, "top_p": model.top_p, "max_tokens": cap if capped else None}
         shaped |= {"model": model.model} | {key: value for key, value in stated.items() if value is not None}
-        if model.thinking:
-            shaped["thinking"] = {"type": "disabled" if model.thinking == "off" else "enabled"}
         return self.finish_request(shaped, model)
 
     def read(self, document: str, tally: Tally) -> None:
         """Take in a whole reply, or the data of one event of a stream."""
         if document.strip() in ("", "[DONE]"):
+            tally.closed |= "[DONE]" in document
             return
         try:
             value = json.loads(document)
@@ -75,15 +83,17 @@ class Wire(ABC):
             counts = [int(count) for count in self.counts(tally.usage)]
         except MALFORMED:
             counts = [0]
-        if min(counts) < 0 or not any(counts):
+        if min(counts) < 0 or max(counts) > MAX_TOKENS or not (counts[0] or counts[-1]):
             return Usage(input=tokens_in(request_size), output=unseen or tokens_in(tally.size), estimated=True)
-        return Usage(input=counts[0], cached=counts[1], output=counts[2] if tally.finish else tokens_in(tally.size))
+        prompt, cached, output = counts
+        output = output if tally.finish else max(output, tokens_in(tally.size))
+        return Usage(input=prompt, cached=min(cached, prompt), output=output, estimated=not tally.finish)
 
     @abstractmethod
     def url(self, base: str, path: str) -> str: ...
 
     @abstractmethod
-    def headers(self, key: str | None) -> dict[str, str]: ...
+    def headers(self, key: str | None, body: Json) -> dict[str, str]: ...
 
     @abstractmethod
     def request(self, user: str, system: str, *, json_object: bool) -> Json: ...
@@ -108,21 +118,6 @@ class Wire(ABC):
     @abstractmethod
     def events(self, whole: Json) -> Iterator[str]:
         """The same reply as server-sent events."""
-
-
-class EventReader:
-    """Gives the data of each server-sent event, from lines without their endings."""
-
-    def __init__(self) -> None:
-        self._data: list[str] = []
-
-    def feed(self, line: str) -> str:
-        if line.startswith("data:"):
-            self._data.append(line[5:])
-        elif not line:
-            data, self._data = "\n".join(self._data), []
-            return data
-        return ""
 
 
 def _links_out(content: object) -> bool:

@@ -4,22 +4,26 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from dsheval.errors import Fault
 from dsheval.gateway.conversation import Call, Conversation, Message, Reply
 from dsheval.gateway.wire.base import Json, Tally, Wire, texts_of
 from dsheval.records.transcript import Usage
 from dsheval.spec.model import Model
 
-_FINISH = {"tool_calls": "stop", "content_filter": "refusal"}
+_FINISH = {"tool_calls": "stop", "function_call": "stop", "content_filter": "refusal"}
+_BROKEN_OFF = ("insufficient_system_resource", "aborted", "abort", "error")
+_UNSEEN = ("reasoning_content", "reasoning", "tool_calls")
 
 
 class OpenAi(Wire):
     path = "chat/completions"
     fields = frozenset({"messages", "tools", "tool_choice", "parallel_tool_calls", "response_format", "stop", "stream"})
+    closing = "data: [DONE]\n\n"
 
     def url(self, base: str, path: str) -> str:
         return f"{base.rstrip('/')}/{path}"
 
-    def headers(self, key: str | None) -> dict[str, str]:
+    def headers(self, key: str | None, body: Json) -> dict[str, str]:
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def request(self, user: str, system: str, *, json_object: bool) -> Json:
@@ -33,30 +37,32 @@ class OpenAi(Wire):
             shaped["stream_options"] = {"include_usage": True}
         if model.thinking not in (None, "off"):
             shaped["reasoning_effort"] = model.thinking
-        return shaped
+        return _as_standard(shaped, model) if model.is_standard else _as_deepseek(shaped, model)
 
     def take(self, value: Json, tally: Tally) -> None:
         tally.model = str(value.get("model") or tally.model)
-        tally.usage |= value.get("usage") or {}
+        tally.usage |= {key: count for key, count in (value.get("usage") or {}).items() if count is not None}
         for choice in (value.get("choices") or ())[:1]:
             message = choice.get("delta") or choice.get("message") or {}
             for text in texts_of(message.get("content")):
                 tally.say(text)
             tally.say(message.get("refusal"))
             tally.used_tools |= bool(message.get("tool_calls"))
-            tally.size += sum(len(str(message.get(key) or "")) for key in ("reasoning_content", "tool_calls"))
+            tally.size += sum(len(str(message.get(key) or "")) for key in _UNSEEN)
             # Some servers leave the finish reason out of a whole reply; a stream without one was cut.
             finish = (
                 "refusal" if message.get("refusal") else choice.get("finish_reason") or ("message" in choice and "stop")
             )
-            if finish == "insufficient_system_resource":
-                raise ValueError(finish)
+            if finish in _BROKEN_OFF:
+                raise Fault(f"the provider broke off its reply: {finish}")
             if finish and tally.finish != "refusal":
                 tally.finish = _FINISH.get(finish, str(finish))
 
     def counts(self, usage: Json) -> tuple[int, int, int]:
         cached = usage.get("prompt_cache_hit_tokens") or (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-        return usage["prompt_tokens"], cached or 0, usage["completion_tokens"]
+        prompt = usage["prompt_tokens"]
+        # Some servers count reasoning in the total only.
+        return prompt, cached or 0, max(usage["completion_tokens"], usage.get("total_tokens", 0) - prompt)
 
     def conversation(self, body: Json) -> Conversation:
         messages = []
@@ -95,7 +101,25 @@ class OpenAi(Wire):
         last = {"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}
         yield f"data: {json.dumps(head | {'choices': [{'index': 0, 'delta': choice['message']}]})}\n\n"
         yield f"data: {json.dumps(head | {'choices': [last], 'usage': whole['usage']})}\n\n"
-        yield "data: [DONE]\n\n"
+        yield self.closing
+
+
+def _as_standard(shaped: Json, model: Model) -> Json:
+    if "max_tokens" in shaped:
+        shaped["max_completion_tokens"] = shaped.pop("max_tokens")
+    return shaped | ({"reasoning_effort": "none"} if model.thinking == "off" else {})
+
+
+def _as_deepseek(shaped: Json, model: Model) -> Json:
+    if model.thinking:
+        shaped["thinking"] = {"type": "enabled" if model.thinks else "disabled"}
+    if model.thinks and shaped.get("tools"):
+        # DeepSeek refuses an earlier turn without this field, and DSH leaves it out where there was no reasoning.
+        shaped["messages"] = [
+            {"reasoning_content": ""} | message if message.get("role") == "assistant" else message
+            for message in shaped["messages"]
+        ]
+    return shaped
 
 
 def _call(function: Json) -> Call:
