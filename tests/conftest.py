@@ -48,6 +48,15 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def shared_records(tmp_path_factory, worker_id):
+    """One records folder for all workers, so that a shipped Run is played once however many tests apply it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "shared-records"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def chromium():
     from playwright.sync_api import sync_playwright

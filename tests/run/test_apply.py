@@ -43,7 +43,9 @@ def marked_spec(folder, server, mark, *barriers):
     return write(folder / "spec.yaml", *documents)
 
 
-def test_the_quickstart_tells_mnemon_from_the_baseline(cli, backend):
+def test_the_quickstart_tells_mnemon_from_the_baseline(cli, backend, shared_records):
+    if backend == "bwrap":
+        (cli.cwd / "records").symlink_to(shared_records)
     assert "dsh-mnemon" in cli("apply", "quickstart", "--sandbox", backend).stdout
     found = verdicts(cli, "quickstart")
     assert {(condition, verdict) for (condition, _), verdict in found.items()} == {

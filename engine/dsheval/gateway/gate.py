@@ -110,6 +110,8 @@ class Gate:
                     raise ValueError(f"the requests under way are over {MAX_REQUEST_BYTES >> 20} MiB")
             flight = self._admit(exchange, self._route(exchange, dict(json.loads(body or "{}"))))
         except MALFORMED as error:
+            if exchange.headers.get(SESSION_HEADER) == self._session and not self.breach:
+                self.complaint = f"the gateway refused DSH's request: {one_line(str(error))}"
             await self.proxy.refuse(exchange, "gateway", 0, one_line(str(error)))
         else:
             await self._fly(exchange, flight)

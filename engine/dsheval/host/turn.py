@@ -28,7 +28,9 @@ MAX_ITEMS = 5000
 # A child's end is reported just after it idles. A session that only names a parent never reports one.
 _CHILD_GRACE = 2.0
 _CANCEL_SECONDS = 5.0
-_PROVIDERS_DOING = re.compile(r'"code": "(TIMEOUT|MALFORMED_RESPONSE|EMPTY_RESPONSE|STREAM_CLOSED|CONTENT_FILTER)"')
+_PROVIDERS_DOING = re.compile(
+    r'"code": "(TIMEOUT|TRANSPORT|MALFORMED_RESPONSE|EMPTY_RESPONSE|STREAM_CLOSED|CONTENT_FILTER)"'
+)
 
 
 @dataclass(frozen=True)

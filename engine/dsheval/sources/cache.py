@@ -3,13 +3,16 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dsheval.sources import conda, data, plugins, remote, seals, wheel
 from dsheval.sources.depot import Depot
 from dsheval.sources.entry import Entry
 from dsheval.sources.wants import BWRAP, Want
 from dsheval.spec.source import Source
-from dsheval_sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from dsheval_sandbox import Sandbox
 
 
 class Cache(Depot):
@@ -24,7 +27,7 @@ class Cache(Depot):
             return self.path(entry.downloads[0]).exists()
         return seals.file_of(self.tree_of(entry)).exists()
 
-    def get(self, want: Want, entry: Entry, sandbox: Sandbox | None = None) -> Path:
+    def get(self, want: Want, entry: Entry, sandbox: "Sandbox | None" = None) -> Path:
         """The root folder, DSH's folder, a plugin's `node_modules`, a data file or a tool's program."""
         for download in entry.downloads:
             with suppress(OSError):

@@ -1,13 +1,13 @@
 """The root file system and dsheval's own tools, from conda-forge."""
 
-import asyncio
 import shutil
 import tempfile
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dsheval.digest import digest_of, file_digest
 from dsheval.errors import Fault
@@ -22,16 +22,23 @@ from dsheval_sandbox import rootfs
 if TYPE_CHECKING:
     from rattler import Client, RepoDataRecord
 
+T = TypeVar("T")
 CHANNEL = "conda-forge"
 # The oldest systems that are supported, so that a lock does not depend on the machine that wrote it.
 _SYSTEMS = {"linux": {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}, "osx": {"__unix": "0", "__osx": "13.5"}}
 _PARALLEL = 8
 
 
+def _complete(work: Coroutine[Any, Any, T]) -> T:
+    import asyncio  # Planning imports this module, and never gets here.
+
+    return asyncio.run(work)
+
+
 def resolve(want: Want, depot: Depot) -> Entry:
     with depot.task(f"Resolving {want.name}"):
         try:
-            records = asyncio.run(_solve(want, depot))
+            records = _complete(_solve(want, depot))
         except Exception as error:  # py-rattler's errors share no base class.
             raise Fault(f"{CHANNEL} cannot supply {', '.join(want.specs)}: {complaint(str(error))}") from error
     packages = tuple(sorted(map(_package, records), key=lambda package: package.name))
@@ -116,7 +123,7 @@ def _install(want: Want, entry: Entry, depot: Depot, prefix: Path) -> None:
             alternative_target_prefix=rootfs.PREFIX if want.role == "root" else depot.trees / tree_key(entry),
         )
         try:
-            asyncio.run(installing)
+            _complete(installing)
         except Exception as error:
             raise Fault(f"{want.name} cannot be installed: {complaint(str(error))}") from error
     if want.role == "root":
@@ -152,7 +159,7 @@ def _download(client: "Client", package: Package, advance: Advance, scratch: Pat
     with (scratch / "package").open("wb") as file:
         writer = SimpleNamespace(write=lambda data: advance(file.write(data)))
         try:
-            asyncio.run(download_to_writer(client, f"{Channel(CHANNEL).base_url}{package.file}", writer))
+            _complete(download_to_writer(client, f"{Channel(CHANNEL).base_url}{package.file}", writer))
         except Exception as error:
             raise Fault(f"{package.id} cannot be fetched from {CHANNEL}: {complaint(str(error))}") from error
     return scratch / "package"

@@ -1,9 +1,9 @@
 """Build scripts: only those allowed by name, offline, in the sandbox."""
 
-import asyncio
 import os
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dsheval.errors import Fault
 from dsheval.sources import conda, programs, seals
@@ -12,14 +12,17 @@ from dsheval.sources.entry import Entry, Package
 from dsheval.sources.failures import Uninstallable
 from dsheval.sources.wants import Want
 from dsheval.text import one_line
-from dsheval_sandbox import Box, Mount, Sandbox, SandboxError, rootfs
+from dsheval_sandbox import Box, Mount, SandboxError, rootfs
+
+if TYPE_CHECKING:
+    from dsheval_sandbox import Sandbox
 
 SECONDS = 900
 _MODULES = "/build/node_modules"
 _NODE_GYP = f"{rootfs.PREFIX}/lib/node_modules/npm/node_modules/@npmcli/run-script/lib/node-gyp-bin"
 
 
-def run(want: Want, entry: Entry, builds: list[Package], tree: Path, depot: Depot, sandbox: Sandbox | None) -> None:
+def run(want: Want, entry: Entry, builds: list[Package], tree: Path, depot: Depot, sandbox: "Sandbox | None") -> None:
     if refused := [package for package in builds if package.name not in entry.allowed]:
         listed = "; ".join(
             f"{p.id} ({', '.join(f'{k}: {one_line(v, 80)}' for k, v in p.scripts.items())})" for p in refused
@@ -65,7 +68,9 @@ def _box(root: Path, tree: Path, package: Package, location: str, event: str) ->
     return Box(root, ("/bin/sh", "-c", package.scripts[event]), env, mounts, folder)
 
 
-def _run(sandbox: Sandbox, box: Box, what: str) -> None:
+def _run(sandbox: "Sandbox", box: Box, what: str) -> None:
+    import asyncio
+
     try:
         done = asyncio.run(sandbox.run(box, SECONDS))
     except SandboxError as error:

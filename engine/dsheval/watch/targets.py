@@ -55,4 +55,7 @@ class Target:
         model, provider = self.model, self.provider
         name = model.model if self.picked else model.name
         request = provider.base_url, model.api, model.model, model.temperature, model.top_p, model.thinking
-        return Subject(id=digest_of(name, *request)[:16], name=name, model=model.model, provider=provider.host)
+        dialect = [model.dialect] if model.dialect else []
+        return Subject(
+            id=digest_of(name, *request, *dialect)[:16], name=name, model=model.model, provider=provider.host
+        )

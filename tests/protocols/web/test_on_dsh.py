@@ -115,7 +115,8 @@ def outcomes(rows, condition):
     return {row["task"]: (row["verdict"], row["cause"]) for row in rows if row["condition"] == condition}
 
 
-def test_the_search_demo(cli):
+def test_the_search_demo(cli, shared_records):
+    (cli.cwd / "records").symlink_to(shared_records)
     cli("apply", "search-demo", "--sandbox", "bwrap")
     rows = cli("results", "search-demo", "--json").lines
     passed, unjudged = ("pass", ""), ("unjudged", "")
@@ -128,7 +129,8 @@ def test_the_search_demo(cli):
     assert max(moments[0]) <= min(moments[1]) <= max(moments[1]) <= min(moments[2])
 
 
-def test_the_research_demo(cli):
+def test_the_research_demo(cli, shared_records):
+    (cli.cwd / "records").symlink_to(shared_records)
     cli("apply", "research-demo", "--sandbox", "bwrap")
     rows = cli("results", "research-demo", "--json").lines
     alike = {"on-the-page": ("pass", "")} | dict.fromkeys(
