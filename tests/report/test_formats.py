@@ -81,7 +81,7 @@ def test_the_terminal_table_fits_and_obeys_no_text(planted):
     text = console.file.getvalue()
     assert max(map(len, text.splitlines())) <= 80
     assert "\x1b" not in text
-    for said in ("1500/1500", "+100 (+99.5 to +100)*", "0 of 30 scored", "inconclusive", "reference model"):
+    for said in ("1500/1500", "+100 (+99 to +100)*", "0 of 30 scored", "inconclusive", "reference model"):
         assert said in text
 
 

@@ -47,6 +47,12 @@ def test_the_finding_claims_no_more_than_the_test(floor, plugin, finding):
     assert measured(rows_of("C0", floor), rows_of("mine", plugin)).summary.finding.en.startswith(finding)
 
 
+def test_a_tie_has_no_single_leader_and_a_corrected_verdict_is_explained():
+    summary = measured(rows_of("C0", "f" * 7), *(rows_of(name, "p" * 7) for name in "abc")).summary
+    assert summary.finding.en.startswith("a (level with 2 others) is furthest ahead on the guided track, but among 3")
+    assert "a verdict allows for all of them" in notes(summary)
+
+
 def test_tracks_are_kept_apart_and_set_side_by_side():
     parts = [rows_of("C0", "f" * 9, track) for track in ("guided", "passive")]
     summary = measured(*parts, rows_of("mine", "p" * 9), rows_of("mine", "p" + "f" * 8, "passive")).summary

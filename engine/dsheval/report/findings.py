@@ -37,7 +37,9 @@ def _of_tests(tested: Sequence[tuple[Arm, Comparison]], on: Words | str) -> Word
     kind = "better" if better else "worse" if worse else "ahead" if gap.value > 1e-9 else "unclear"
     count = len(better or worse)
     key = f"finding-{kind}" if len(tested) == 1 or count == 1 else f"finding-{kind}-of-many"
-    return words(key, on=on, name=arm.label, effect=effect, count=count, plugins=len(tested))
+    level = sum(abs(other.difference.value - gap.value) < 1e-9 for _, other in better or worse or tested) - 1
+    name = words("level-with", name=arm.label, count=level) if level else arm.label
+    return words(key, on=on, name=name, effect=effect, count=count, plugins=len(tested))
 
 
 def of_run(tracks: Sequence[TrackSummary]) -> Words:
@@ -75,8 +77,13 @@ def track_notes(track: TrackSummary) -> tuple[Words, ...]:
 
 def _size_notes(track: TrackSummary) -> Iterator[Words]:
     if tested := _tested(track.arms):
-        key = "note-detectable" if track.detectable else "note-too-small"
-        yield words(key, count=max(test.tasks for _, test in tested), points=number((track.detectable or 0) * 100))
+        tasks = max(test.tasks for _, test in tested)
+        if track.detectable:
+            yield words("note-detectable", tasks=number(tasks), count=max(1, round(track.detectable * 100)))
+        else:
+            yield words("note-too-small", count=tasks)
+    if any(test.verdict == "unclear" and test.difference.low * test.difference.high > 0 for _, test in tested):
+        yield words("note-corrected")
     if 0 < track.groups < min(FEW_GROUPS, track.tasks):
         yield words("note-one-group" if track.groups == 1 else "note-few-groups", count=track.groups)
     if (moves := track.sensitivity) and moves.reordering:

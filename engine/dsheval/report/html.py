@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 from dsheval.records.results import Results
 from dsheval.report import wording
@@ -21,7 +22,7 @@ def as_html(run: Measured, results: Results) -> str:
     return render_page("report.html", scripts=SCRIPTS, **page_values(run, gather(run, results)))
 
 
-def page_values(run: Measured, evidence: Evidence) -> dict[str, object]:
+def page_values(run: Measured, evidence: Evidence) -> dict[str, Any]:
     summary = run.summary
     arms = [arm for track in summary.tracks for arm in track.arms]
     others = [info.name for role in ("plugin", "control") for info in run.manifest.conditions if info.role == role]

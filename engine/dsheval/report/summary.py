@@ -9,7 +9,7 @@ from dsheval.report.figures import Summary
 
 __all__ = ["SUMMARY_VERSION", "Summary", "summarise"]
 
-SUMMARY_VERSION = 3
+SUMMARY_VERSION = 4
 """Raise it whenever the same rows would give another summary."""
 
 

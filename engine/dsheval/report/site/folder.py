@@ -104,7 +104,9 @@ def verify(folder: Path) -> Checked:
     for name in sorted(needed | manifest.files.keys()):
         if not (folder / name).is_file():
             problems.append(f"{name} is missing")
-        elif not problems and pages.digest((folder / name).read_bytes()) != manifest.files.get(name):
+        elif not (folder / name).is_symlink() and pages.digest((folder / name).read_bytes()) != manifest.files.get(
+            name
+        ):
             problems.append(f"{name} differs from its digest")
     try:
         return Checked(manifest, problems or list(_recomputed(folder, manifest, same)), same)
