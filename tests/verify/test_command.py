@@ -68,6 +68,12 @@ def test_bad_specs_name_their_line(tmp_path, lines, why):
         resolve(str(tmp_path / "spec.yaml"), None, None, ())
 
 
+def test_a_folder_that_npm_cannot_pack_is_bad_input(check, tmp_path):
+    (tmp_path / "package.json").write_text('{"name": "tiny"}')
+    with pytest.raises(BadInput, match="without a `name` and a `version`"):
+        check(tmp_path)
+
+
 def test_the_shipped_spec_loads_and_takes_another_source(tarball):
     assert len(resolve("dsh-browser-scope", None, None, ()).spec.tools.activated) == 30
     path = tarball()

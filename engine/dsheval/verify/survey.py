@@ -66,11 +66,15 @@ async def admit(bench: Bench, baseline: Baseline) -> tuple[list[str], list[str]]
         await bench.start()
     except BootFailed as failure:
         return [str(failure)], web_services((), failure.stderr)
-    rows, stderr = bench.dsh.booted_rows, bench.dsh.running.stderr()
+    rows = bench.dsh.booted_rows
     stuck = [row for row in rows if not (row.active or row.disabled) and baseline.rows.get(row.id, True)]
+    added = any(row.active and row.id not in baseline.rows for row in rows)
+    if stuck or not added:
+        await bench.dsh.stop()  # DSH may tell the cause only after it has listed its rows.
+    stderr = bench.dsh.running.stderr()
     problems = [f"DSH boots without it, {line}" for line in skipped_bundles(stderr)]
     problems += [f"the row {row.id} is not active: {_why(row, stderr)}" for row in stuck]
-    if not problems and not any(row.active and row.id not in baseline.rows for row in rows):
+    if not (problems or added):
         problems.append("DSH boots, but the plugin adds no active row")
     return problems, web_services((service for row in stuck for service in row.missing), "")
 

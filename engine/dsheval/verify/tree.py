@@ -13,7 +13,7 @@ from dsheval.report.files import replace
 from dsheval.scratch import scratch_folder
 from dsheval.sources import private
 from dsheval.sources.failures import Uninstallable
-from dsheval.sources.packlist import pack_list
+from dsheval.sources.packlist import manifest_of, pack_list
 from dsheval.text import one_line
 from dsheval.verify.candidate import MOST_BYTES, MOST_ENTRIES
 from dsheval.verify.contents import is_private
@@ -46,6 +46,10 @@ def read_tree(folder: Path, home: Path, apart: Iterable[Path], *, is_package: bo
     """`home` is the spec's folder, and `apart` are dsheval's own folders, which may lie inside the tree."""
     folder, skipped = folder.resolve(), {cache_dir(), *(path.resolve() for path in apart)}
     try:
+        if is_package and not all(map(manifest_of(folder).text, ("name", "version"))):
+            raise BadInput(
+                Problem("npm packs nothing without a `name` and a `version`", Place(folder / "package.json"))
+            )
         listed = pack_list(folder) if is_package else []
         packed = [name for name in listed if skipped.isdisjoint((folder / name).parents)]
     except Uninstallable as error:
