@@ -196,3 +196,13 @@ def test_a_models_text_stays_text_in_the_terminal(cli, model_server, tmp_path):
         printed = cli(*command).stdout
         assert "[red]" in printed
         assert not set(printed) & set("\x1b\x07\x9b")
+
+
+def test_a_run_is_not_mistaken_for_its_namesake_but_is_found_after_a_move(cli, model_server, tmp_path):
+    spec = chat_spec(tmp_path, model_server(echo).url)
+    apply(cli, spec)
+    namesake = tmp_path / "other.yaml"
+    namesake.write_text(spec.read_text())
+    assert verdicts(cli, namesake) == {}
+    spec.unlink()
+    assert len(verdicts(cli, namesake)) == 4

@@ -1,6 +1,7 @@
 """The records folder: an append-only SQLite log of attempts, spending and manifests, beside the saved homes."""
 
 import json
+import os
 import sqlite3
 import time
 import zlib
@@ -113,16 +114,20 @@ class Store:
         return int(self._db.execute("SELECT coalesce(max(batch), 0) FROM manifests").fetchone()[0])
 
     def applied(self, run: str, spec: Path, batch: int | None = None) -> Applied | None:
-        """The newest apply of a Run: from this spec file if there is one, as the records may have been moved."""
-        query = """SELECT id, batch, sandbox, digest FROM manifests WHERE run = ? AND batch = coalesce(?, batch)
-                   ORDER BY spec = ? DESC, id DESC LIMIT 1"""
-        row = self._db.execute(query, (run, batch, str(spec))).fetchone()
-        return Applied(*row) if row else None
+        """The newest apply of a Run from this spec file, or else from one that is gone, as files get moved."""
+        query = """SELECT spec, id, batch, sandbox, digest FROM manifests WHERE run = ? AND batch = coalesce(?, batch)
+                   ORDER BY spec = ? DESC, id DESC"""
+        own = self._relative(spec)
+        rows = self._db.execute(query, (run, batch, own)).fetchall()
+        return next((Applied(*row) for file, *row in rows if file == own or not (self.folder / file).exists()), None)
+
+    def _relative(self, spec: Path) -> str:
+        return os.path.relpath(spec.resolve(), self.folder.resolve())
 
     def add_manifest(self, manifest: Manifest, spec: Path, digest: str, text: str = "") -> None:
         """`text` is the manifest's JSON, if it is at hand."""
         body = zlib.compress((text or manifest.model_dump_json(exclude_defaults=True)).encode(), 1)
-        row = (manifest.run, str(spec), manifest.batch, manifest.sandbox, digest, time.time(), body)
+        row = (manifest.run, self._relative(spec), manifest.batch, manifest.sandbox, digest, time.time(), body)
         self._db.execute("INSERT INTO manifests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def manifest(self, applied: Applied) -> Manifest:
