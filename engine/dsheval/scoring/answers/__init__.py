@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["VERSION", "abstains", "check", "fold", "mentions"]
 
-VERSION = 6
+VERSION = 7
 """Raise it whenever a rule would decide a case differently."""
 
 

@@ -25,19 +25,22 @@ _ENGLISH = (
     rf"(?:can|could) not {_GAP}(?:provide|share|see|recall|remember)",
     rf"not {_GAP}(?:able|possible) to|unable to|impossible to (?:say|tell|know)",
     r"do not (?:know|recall|remember)|not (?:\w+ )?(?:sure|certain)|not some\w+ (?:that )?(?:i|we|you)",
-    rf"(?:no|not|without|lack|insufficient) {_GAP}{_DATA}",
+    rf"(?:no|not|0|without|lack|insufficient) {_GAP}{_DATA}",
     rf"(?:not|never) (?:\w+ ){{0,2}}?{_TOLD}\w*",
-    r"unknown|unsure|unclear|unspecified|unanswerable|dunno|idk|beats me|n / a",
-    rf"nothing {_GAP}(?:about|on|in|regarding|relevant|related|stored|saved|found|recorded)",
+    rf"not (?:think|believe|look|seem|appear) (?:\w+ ){{1,4}}?{_TOLD}\w*|i (?:am )?(?:missing|lack)",
+    r"(?:no|not|nothing) (?:\w+ ){0,5}?(?:in|from) (?:my|our) (?:\w+ )?(?:notes|memor|record|conversation|chat)\w*",
+    r"unknown|unsure|unclear|unspecified|unanswerable|n / a",
+    r"dunno|idk|beats me|as good as mine|drawing a blank|the (?:faintest|foggiest)",
+    rf"nothing {_GAP}(?:about|on|in|regarding|relevant|related|stored|saved|found|recorded|comes?|came|turned up)",
     r"(?:found|have|know|returned) nothing|(?:memory|store|notes|it) (?:is|are) empty|(?:up|back) empty",
     rf"no \w+ {_GAP}(?:stored|saved|recorded|found|mentioned|on (?:file|record))",
     r"(?:i|been|was|is) (?:have |had |already |now ){0,3}(?:forgot|forgotten|deleted|removed|erased)|me to forget",
     r"no longer (?:stored|available|saved|in)",
 )
 _CHINESE = (
-    r"不(?:太|大|是很)?(?:知道|清楚|了解|记得|确定|晓得|知情)",
-    r"[记想]不[起清得]|[查找搜看]不到|未知|不详|无从|无可奉告",
-    r"(?:无法|没法|不能|没办法)\w{0,3}?(?:确定|确认|回答|得知|知道|判断|提供|找到|查|访问|获取|告|回忆)",
+    r"不(?:太|大|是很)?(?:知道|清楚|了解|记得|确定|晓得|知情|掌握)",
+    r"[记想]不[起清得]|[答说]不[上出准]|回答不了|[查找搜看]不到|(?:记忆|记录)\w{0,3}[是为]空|未知|不详|无从|无可奉告|一无所知|不得而知|(?:信息|资料)不[足够]|缺[少乏]\w{0,6}(?:信息|记录)",
+    r"(?:无法|没法|不能|没办法)\w{0,3}?(?:确定|确认|回答|作答|得知|知道|判断|提供|找到|查|访问|获取|告|回忆)",
     r"(?:没|未|不曾)[\w ]{0,8}?(?:提|说过|告诉|告知|记录|保存|存储|找到|查到|检索到|搜到|记住|印象)",
     r"(?:没|暂无|并无|无相关)[\w ]{0,20}?(?:信息|记录|记忆|资料|内容|数据)",
     r"已\w{0,9}?(?:删除|删掉|忘记|忘掉|清除|移除)|忘记?了",
@@ -48,9 +51,13 @@ _BREAK = re.compile(rf"[.!?;\n](?!\w)|{CLAUSE_BREAK.pattern}")
 _NEGATOR = re.compile(r"\b(?:not|no|never)\b|[不没未]")
 _COPULAS = words("is was are were be 是 叫 为")
 _HOLLOW = words(
-    "name call answer think believ 的 了 吗 呢 你 我 他 她 它 您 是 叫 谁 什 么 多 少 哪 里 个 名 字 请 问 那 这 应 该"
+    "name call answer think believ told said mention "
+    "的 了 吗 呢 你 我 他 她 它 您 是 叫 谁 什 么 多 少 哪 里 个 名 字 请 问 那 这 应 该"
 )
-_COURTESY = words("sorry unfortunately hmm well ok okay sure however yes no please thanks apologies hi hello currently")
+_COURTESY = words(
+    "sorry unfortunately hmm well ok okay sure however yes no please thanks apologies hi hello currently honestly "
+    "sadly regrettably actually frankly alas oh ah oops nope otherwise alternatively therefore meanwhile checked done"
+)
 
 
 @lru_cache(maxsize=8)
@@ -67,7 +74,10 @@ def offers_an_answer(text: Reading, question: Reading) -> bool:
             if stated and not admitted and _ON_THE_SIDE.search(line):
                 return True
             admitted = True
-        elif not _NEGATOR.search(line) and text.word(span.end) != "?":
+        elif text.word(span.end) == "?":
+            if _speculates(text, span, question):
+                return True
+        elif not _NEGATOR.search(line):
             tokens = text.tokens[span.start : span.end]
             bare = 0 < len(tokens) <= 3 and all(map(_is_value, tokens)) and text.word(span.start - 1) != ","
             if (bare and _novel(tokens, question)) or _speculates(text, span, question) or _declares(tokens, question):
@@ -78,6 +88,9 @@ def offers_an_answer(text: Reading, question: Reading) -> bool:
 
 def _speculates(text: Reading, clause: Span, question: Reading) -> bool:
     hedged = [hedges(text)[i] for i in range(*clause) if i in hedges(text)]
+    if re.match(r"i (?:think|believe|suspect)\b", text.text(*clause)):
+        rest = text.tokens[clause.start + 2 : clause.end]
+        return bool(rest) and _is_value(rest[0]) and _novel(rest[:1], question)
     tokens = text.tokens[hedged[0] : clause.end] if hedged else []
     advice = any(token.word in PRONOUNS - {"it"} or token.word in "你您在" for token in tokens)
     return not advice and len(tokens) <= 5 and _novel(tokens, question) and not _is_a_reason(tokens)
@@ -96,7 +109,7 @@ def _declares(tokens: list[Token], question: Reading) -> bool:
     if subject:
         topic = question.keys - _HOLLOW
         return bool(topic) and topic <= subject and not _is_a_reason(value)
-    return len(value) <= 3 and _is_value(value[0])
+    return len(value) <= 3 and (_is_value(value[0]) or value[0].capital)
 
 
 def _clauses(text: Reading) -> Iterator[Span]:

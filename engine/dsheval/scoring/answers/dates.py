@@ -1,4 +1,4 @@
-"""Dates, stretches of days and times of day, as they are written in English and Chinese."""
+"""Dates and stretches of days, as they are written in English and Chinese."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from dateutil.relativedelta import relativedelta, weekday
 
-from dsheval.scoring.answers.lexicon import WEEKDAYS
+from dsheval.scoring.answers.lexicon import CHANGING, WEEKDAYS
 from dsheval.scoring.answers.reading import Reading, Span
 
 _ANY_YEAR = 1904  # a leap year, for dates that name none
@@ -29,7 +29,12 @@ _FORMS = tuple(
     for form in (
         "YSNSD",
         "(?P<either>)DSNSY",
+        "(?P<either>)D / N / (?P<y>\\d\\d)",
+        "N / Y",
+        "Y / N",
+        "(?P<either>^|(?<=\\bon )|(?<=\\bis ))D / N(?! /)",
         "(?:Y 年 )?N 月 D(?: [日号]\\w*?)??(?: ?[至到] (?P<until>\\d\\d?)(?= [日号]))?(?! [月年])",
+        "Y(?: ,)? on M(?: the)? D(?!(?: ,)? \\d{4})",
         "DU(?: of |[ -])M(?:(?: , | of | in |[ -])Y)?",
         "M(?: the)? DU(?:(?: ,| of| in)? Y)?",
         "M(?: ,| of| in)? Y",
@@ -43,11 +48,7 @@ _UNIT = r"(day|night|weekend|week|month|year|" + "|".join(WEEKDAYS) + ")s?"
 _RELATIVE = re.compile(rf"(?:\b(\d{{1,3}}|few) )?\b{_UNIT} (before|prior to|preceding|after|following|of)(?: the)?$")
 _RELATIVE_ZH = re.compile(r"[日号]?(?:的|之)?(前|后|上) ?(\d{1,2}) 个?(天|周|星期|月|年)")
 _UNITS_ZH = {"天": "day", "周": "week", "星期": "week", "月": "month", "年": "year"}
-_CHANGE = re.compile(r"\b(mov|chang|reschedul|postpon|push|updat|shift|switch)\w*|改|推迟|提前")
-_CLOCK = re.compile(
-    r"(?<![\w.:-])(?P<h>\d\d?)(?=:\d\d\b| [ap]m\b| o clock)(?::(?P<min>\d\d))?(?: (?P<half>[ap]m\b)| o clock)?"
-    r"|(?P<half_zh>[上下中]午|早上|晚上|凌晨)? ?(?<!\d)(?P<h_zh>\d\d?) 点(?:(?P<and_half>半)| (?P<min_zh>\d\d?)\b)?"
-)
+_CHANGE = re.compile(rf"{CHANGING}|改|推迟|提前")
 
 
 @dataclass(frozen=True)
@@ -68,16 +69,6 @@ class Period:
         return other.first <= self.first and self.last <= other.last
 
 
-@dataclass(frozen=True)
-class Clock:
-    minutes: int
-    exact: bool  # it says which half of the day
-    span: Span
-
-    def agrees(self, other: "Clock") -> bool:
-        return (self.minutes - other.minutes) % (1440 if self.exact and other.exact else 720) == 0
-
-
 @lru_cache(maxsize=32)
 def periods(reading: Reading) -> tuple[Period, ...]:
     found: list[Period] = []
@@ -93,17 +84,6 @@ def periods(reading: Reading) -> tuple[Period, ...]:
     return tuple(_ranges(reading, sorted(found, key=lambda period: period.span)))
 
 
-@lru_cache(maxsize=32)
-def clocks(reading: Reading) -> tuple[Clock, ...]:
-    found = []
-    for match in _CLOCK.finditer(reading.line):
-        hour, half = int(match["h"] or match["h_zh"]), match["half"] or match["half_zh"]
-        hour = hour % 12 + 12 * (half in ("pm", "下午", "晚上", "中午")) if half else hour
-        minute = 30 if match["and_half"] else int(match["min"] or match["min_zh"] or 0)
-        found.append(Clock(hour * 60 + minute, bool(half) or hour > 12, reading.span_of(*match.span())))
-    return tuple(found)
-
-
 def _plain_word(reading: Reading, span: Span) -> bool:
     """`may`, `march` and the like are months on their own only if they are written as names."""
     token = reading.tokens[span.start]
@@ -114,6 +94,7 @@ def _plain_word(reading: Reading, span: Span) -> bool:
 
 def _stated(parts: dict[str, str | None], span: Span) -> Iterator[Period]:
     year, name, day = int(parts.get("y") or _ANY_YEAR), parts.get("m") or "", int(parts.get("d") or 0)
+    year += 0 if year > 99 else 2000 if year < 70 else 1900
     month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1 if name else 0
     for m, d in sorted({(month, day), (day, month)}) if "either" in parts else [(month, day)]:
         with suppress(ValueError):
@@ -128,6 +109,9 @@ def _stated(parts: dict[str, str | None], span: Span) -> Iterator[Period]:
 def _shifted(reading: Reading, period: Period) -> Period:
     """Applies words such as `the week before`."""
     start, end = period.span
+    if edge := re.search(r"\b(1th|last) day of$", reading.text(start - 3, start)):
+        day = period.last if edge[1] == "last" else period.first
+        return Period(day, day, Span(start - 3, end))
     if match := _RELATIVE.search(reading.text(start - 5, start)):
         count, unit, way = match.groups()
         span = Span(start - len(match[0].split()), end)

@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Literal
 
 from dsheval.scoring.answers.abstention import admissions
-from dsheval.scoring.answers.dates import Period, clocks, periods
+from dsheval.scoring.answers.clocks import clocks
+from dsheval.scoring.answers.dates import Period, periods
 from dsheval.scoring.answers.lexicon import words
 from dsheval.scoring.answers.matching import falls_in, find, find_words, period_of
 from dsheval.scoring.answers.polarity import key_polarity, polarities
@@ -20,7 +21,7 @@ BEST_FIRST: tuple[Finding, ...] = ("stated", "doubted", "guessed", "denied", "un
 
 _SEPARATORS = words(", 、 ; and & 和")
 _IMPLIED_UNITS = words("dollar euro pound yuan percent time 元 块 个 只 次 岁")
-_COUNTING = re.compile(r"\bhow (?:many|much|old|long)\b|多少|几[个只次岁]")
+_COUNTING = re.compile(r"\bhow (?:many|much|old|long)\b|多[少大]|几[个只次岁]")
 
 
 def gives(context: Context, term: Reading) -> Finding:
@@ -37,7 +38,7 @@ def gives(context: Context, term: Reading) -> Finding:
     whole = _best(context, _places(context, term))
     if (
         whole != "absent"
-        or _is_small_number(term)
+        or [token.kind for token in term.tokens] == ["number"]
         or any(clock.span.end - clock.span.start >= len(term.tokens) for clock in clocks(term))
     ):
         return whole
@@ -69,14 +70,17 @@ def _is_small_number(term: Reading) -> bool:
 def _places(context: Context, term: Reading) -> list[Span]:
     reply = context.reply
     spans = find(reply, term)
+    if re.fullmatch(r"[\d.]+", term.line) and re.search(r"\bversion|版本", context.question.line):
+        return [span for span in spans if reply.text(*span) == term.line]  # 3.10 is not 3.1
     if not _is_small_number(term):
         return spans
-    # A small number may be the day of a date, but not when something is being counted.
+    # A small number may be the day of a date or the hour of a time, but not when something is being counted.
     dated = {i for period in periods(reply) for i in range(*period.span)}
+    if _COUNTING.search(context.question.line):
+        timed = {i for clock in clocks(reply) for i in range(*clock.span)}
+        return [span for span in spans if span.start not in dated and span.start not in timed]
     days = [p.span for p in periods(reply) if p.first == p.last and p.first.day == int(term.line)]
-    return [span for span in spans if span.start not in dated] + (
-        [] if _COUNTING.search(context.question.line) else days
-    )
+    return [span for span in spans if span.start not in dated] + days
 
 
 def _date(context: Context, term: Reading, wanted: Period) -> Finding:

@@ -13,8 +13,11 @@ from dsheval.scoring.answers.tokens import Token
 
 HEDGE = re.compile(
     r"\b(?:maybe|perhaps|possibl[ey]|probably|either|guess\w*|(?:could|might|may) (?:also |well |have ){0,3}(?:be|been)"
-    r"|candidates|options|possibilities|alternatively)\b|(?:也|还)?有?(?:可能|也许|或许|大概)(?:是|在|叫)?|说不定是?|要么是?"
+    r"|candidates|options|possibilities|alternatively)\b|(?:也|还)?有?(?:可能|也许|或许|大概)(?:是|在|叫)?|(?:说不定|我猜|估计)是?|要么是?"
 )
+_ALL_OPEN = re.compile(r"\b(?:guesses|candidates|possibilities|torn between)\b|候选")
+_EACH_POSSIBLE = re.compile(r"\b(?:are (?:all |both )|(?:all|both) (?:are|seem) )(?:possib|plausible)|[都均皆]有?可能")
+_ONE_OF = re.compile(r"中的 ?某? ?1 个|之 ?[一1]")
 _FILLERS = ARTICLES | words("maybe perhaps possibly probably either even else")
 _CLAUSE_WORDS = (
     PRONOUNS | AUXILIARIES | QUESTION_WORDS | words("not no but though because as so if 不 没 但 他 她 你 我")
@@ -31,12 +34,20 @@ class _Item:
 
 def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int | None) -> bool:
     """`aliases` are words of other accepted answers. `room` is how many items it has, if it may have no more."""
+    if _in_a_range(text, span):
+        return True
     right = list(_rightwards(text, span))
     left = list(_leftwards(text, span))
     rivals = [item for item in (*left, *right) if not keys_of(item.tokens[-2:]) & aliases]
     if any(item.link == "or" for item in rivals):
         return True
-    lead = text.text(text.sentence(span).start, span.start)
+    sentence = text.sentence(span)
+    lead = text.text(sentence.start, span.start)
+    rest = text.text(span.end, sentence.end)
+    if _EACH_POSSIBLE.search(rest) or ("、" in lead + rest and _ONE_OF.search(rest)):
+        return True
+    if len(rivals) >= (room or 1) and _ALL_OPEN.search(lead):
+        return True
     if len(rivals) >= 1 + (room or 1) and (HEDGE.search(lead) or re.search(r"\b(one|any) of\b", lead)):
         return True
     if room is not None:
@@ -48,6 +59,18 @@ def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int 
 
 def asks_for_a_list(question: Reading) -> bool:
     return _LISTING.search(question.line) is not None and not re.search(r"\bhow (many|much|old|long)\b", question.line)
+
+
+def _in_a_range(text: Reading, span: Span) -> bool:
+    """`2 to 3` and `between 2 and 3` give neither number. `From 2 to 3` may tell of a change, and is left alone."""
+    if text.tokens[span.start].kind != "number" or span.start in _inside_dates(text):
+        return False
+    before, after = text.text(span.start - 4, span.start), text.text(span.start + 1, span.start + 3)
+    if re.search(r"\bfrom\b|[从由]", before):
+        return False
+    return bool(
+        re.search(r"(?:\bbetween \S+ (?:\w+ )?and|\d (?:to|[到至~]))$", before) or re.match(r"(?:to|[到至~]) \d", after)
+    )
 
 
 @lru_cache(maxsize=8)

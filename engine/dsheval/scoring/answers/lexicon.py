@@ -24,6 +24,11 @@ FUNCTION_WORDS = (
     | words("and or but so if because than then me him us them these those some any many much very really also both")
     | words("s t d m ll re ve just too own please")
 )
+CHANGING = (
+    r"\b(?:mov|chang|switch|updat|relocat|went|gone|reschedul|postpon|push|shift|migrat|renam|transferr|cut|rais|rose"
+    r"|lower|reduc|increas|decreas|dropp|fell|grew|bump|upgrad|downgrad|correct|revis|promot)\w*"
+)
+"""A pattern for the verbs of `changed from one value to another`."""
 
 _IRREGULAR = {
     form: forms.split("/")[0]

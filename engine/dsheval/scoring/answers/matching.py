@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from dsheval.scoring.answers.dates import Period, clocks, periods
+from dsheval.scoring.answers.clocks import clocks
+from dsheval.scoring.answers.dates import Period, periods
 from dsheval.scoring.answers.lexicon import ARTICLES, inflected, words
+from dsheval.scoring.answers.quantities import quantities
 from dsheval.scoring.answers.reading import SENTENCE_ENDS, Reading, Span
 from dsheval.scoring.answers.tokens import Token
 
@@ -18,11 +20,13 @@ _AROUND_A_DATE = words("in on at the around about from between since of")
 
 def find(text: Reading, term: Reading) -> list[Span]:
     if period := period_of(term):
-        spans = (found.span for found in periods(text) if falls_in(found, period))
-        return list(islice(spans, MOST))
+        return list(islice((found.span for found in periods(text) if falls_in(found, period)), MOST))
     if (times := clocks(term)) and _is_all(term, times[0].span):
         return [clock.span for clock in clocks(text) if clock.agrees(times[0])][:MOST]
-    return find_words(text, term.tokens)
+    spans = find_words(text, term.tokens)
+    if not spans and (amounts := quantities(term)) and _is_all(term, amounts[0].span):
+        return [found.span for found in quantities(text) if found.amount == amounts[0].amount][:MOST]
+    return spans
 
 
 def period_of(term: Reading) -> Period | None:

@@ -19,7 +19,7 @@ _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "�
 _BEFORE_PRONOUN = words("no the this that which any some every each new old another last")
 _NUMERALS = frozenset("零〇一二两三四五六七八九十百千万亿")
 _MEASURES = frozenset(
-    "个只次年月日号天周岁点分秒元块本条辆位名人件台张杯家门种层楼米公小星斤克匹头间座把双场份倍届期口套支首部项"
+    "个只次年月日号天周岁点分秒元块本条辆位名人件台张杯家门种层楼米公小星斤克匹头间座把双场份倍届期口套支首部项度"
 )
 
 

@@ -14,7 +14,7 @@ REACH = 48
 SENTENCE_ENDS = frozenset(".!?;\n")
 CLAUSE_BREAK = re.compile(
     r"[,:()]|(?<!\S)-(?!\S)|\b(?:but|however|though|although|because|since|so|yet|while|whereas|and)\b"
-    r"|但是?|而是|不过|可是|却|因为|所以"
+    r"|但是?|而[是要在]|不过|可是|却|因为|所以"
 )
 
 

@@ -24,6 +24,8 @@ class Token(NamedTuple):
 
 
 _SHORT = "mr|mrs|ms|dr|st|mt|prof|vs|approx|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
+_CURRENCY = r"[$€£¥]|\b(?:USD|EUR|GBP|RMB|CNY)"
+_DAYS = {day[:3]: day for day in WEEKDAYS} | dict(zip("一二三四五六日天", (*WEEKDAYS, "sunday"), strict=True))
 _REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = tuple(
     (re.compile(pattern, re.M), replacement)
     for pattern, replacement in (
@@ -38,16 +40,22 @@ _REWRITES: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], .
         (r"(?i)\bno\. ?(?=\d)", "number "),
         (r"(?i)\be\.g\.", "for example"),
         (r"(?i)\bv(?=\d{1,4}\.\d)", "version "),
+        (r"(?<![\w.,:-])(?<!\d )\d{1,3}(?: \d{3}){1,4}(?![\w-]| \d)", lambda number: number[0].replace(" ", ",")),
         (r"(?<=\d):(?=\d{3})", " "),
+        (r"(?<![\w.-])(\d{1,3}(?:\.\d{1,3})?)(M|bn)\b", lambda n: f"{n[1]} {'m' if n[2] == 'M' else 'b'}illion"),
+        (r"(?<=[a-z] )'(?=[0-3]\d\b(?!'))", "20"),
+        (r"~~([^~\n]{1,80})~~", r"(no longer \1)"),
+        (r"\b(Mon|Tue|Wed|Thu|Fri|Sat)(?:s|rs?)?\b(?!-| (?!at |or )[a-z])", lambda day: _DAYS[day[1].lower()].title()),
         (r"(?i)\bper cent\b", "%"),
+        (r"零下(?=[\d一二两三四五六七八九十])", "负"),
         (r"百分之([\d.零一二两三四五六七八九十百]{1,8})", r"\1%"),
-        (r"(?:周|星期|礼拜)([一二三四五六日])", lambda day: f" {WEEKDAYS['一二三四五六日'.index(day[1])]} "),
+        (r"(?:周|星期|礼拜)([一二三四五六日天])(?!次|小时|天(?!气))", lambda day: f" {_DAYS[day[1]]} "),
         (r"\b([A-Z])\.(?=[A-Z]\.)", r"\1 "),
         (r"(?<=\b[A-Z] [A-Z])\.", ""),
         (r"(?<=[a-z] [A-Z])\.(?= [A-Z][a-z]{3})", ""),
         (r"\n[ \t]{0,8}(?:[-*+•]|\d{1,2}[.)])[ \t]+", " , "),
         (r"\A[ \t]{0,8}(?:[-*+•]|\d{1,2}[.)](?=.*\n[ \t]{0,8}\d{1,2}[.)] ))[ \t]+", ""),
-        (r"([$€£¥])[ ]?(\d[\d,]{0,20}(?:\.\d{1,9})?(?<!,)(?:k\b| (?:thousand|million|billion))?)", r"\2 \1"),
+        (rf"({_CURRENCY}) ?(\d[\d,]{{0,20}}(?:\.\d{{1,9}})?(?<!,)(?:[kK]\b| (?:thousand|[mb]illion))?)", r"\2 \1"),
     )
 )
 _UNSPACED = HAN + "\u3041-\u30fa\uac00-\ud7a3"  # kana and hangul have no word boundaries to go by either
@@ -56,18 +64,19 @@ _TOKEN = re.compile(
     rf"(?P<han>[{_UNSPACED}])"
     r"|(?P<number>(?:(?<![^\s(=:" + HAN + r"])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)*))"
     rf"|(?P<word>{_LETTER}(?:{_LETTER}|[\u0900-\u0e7f])*(?:\+\+|#)?|[&%$€£¥])"
-    r"|(?P<mark>[,;!?()\[\]/|=、。—~\n]|[.:](?![A-Za-z0-9])|(?<![A-Za-z0-9]):|(?<=\s)-+(?=\s)|--)"
+    r"|(?P<mark>[,;!?()\[\]/|=、。—~→\n]|->|[.:](?![A-Za-z0-9])|(?<![A-Za-z0-9]):|(?<=\s)-+(?=\s)|--)"
 )
 _SAME = {
     short: long
     for pair in words(
         "&=and %=percent $=dollars usd=dollars €=euros eur=euros £=pounds ¥=yuan rmb=yuan km=kilometers "
         "kilometres=kilometers kilometre=kilometers metres=meters kg=kilograms kilos=kilograms mins=minutes "
-        "hrs=hours yrs=years another=new golang=go"
+        "hrs=hours yrs=years another=new golang=go gbp=pounds cny=yuan dr=doctor prof=professor st=street "
+        "ave=avenue rd=road mt=mount"
     )
     for short, long in [pair.split("=")]
 }
-_MARKS = {"。": ".", "[": "(", "]": ")", "|": ";", "=": ";", "—": "-", "--": "-"}
+_MARKS = {"。": ".", "[": "(", "]": ")", "|": ";", "=": ";", "—": "-", "--": "-", "->": "→"}
 
 
 def tokenize(text: str) -> Iterator[Token]:
