@@ -2,6 +2,8 @@
 
 import pytest
 
+from dsheval.spec.load import load
+
 ASK = "{ask: Who is it, expect: {answers: [Ann]}}"
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 MODEL = "kind: Model\nname: m\nmodel: x\n"
@@ -169,14 +171,14 @@ RUNS = [
     (run("tasks: [«tt]"), "unknown task `tt`"),
     (run("tasks: «[]"), "selects no task"),
     (run("tracks: [«default]"), "no default track"),
-    (run("tracks: [«guided]", "chat"), "no guided track"),
     (run("controls: [«closed-book]"), "control of the search protocol"),
     (run("plugins: «[dsh-mnemon]", "chat"), "bare model call"),
     (run("lane: «best-configured"), "belongs to the search and research"),
     (LOCAL + run("model: «m"), "needs a budget"),
-    (LOCAL + run("judge: «m"), "needs a budget"),
     (run("judge: «reference"), "cannot judge"),
-    (PLUGIN + "---\n" + run("plugins: [«p]"), "which tool of `p` saves"),
+    (PLUGIN + "---\n" + run("plugins: [«p]\ntracks: [passive, guided]"), "which tool of `p` saves"),
+    (PLUGIN + "tracks: guided\n---\n" + run("plugins: [«p]"), "which tool of `p` saves"),
+    (PLUGIN + "requiredEnv: [«DSHEVAL_KIT]\n", "reserved"),
     (PLUGIN + "tracks: guided\n---\n" + run("plugins: [«p]\ntracks: passive"), "runs only on the tracks guided"),
     (run("gates: [{condition: «nobody, minAccuracy: 0.5}]"), "unknown condition"),
     (run("tracks: passive\ngates: [{track: «guided, minAccuracy: 0.5}]"), "is not run"),
@@ -188,6 +190,24 @@ CASES = [*KEYS, *SYNTAX, *TASKS, *PLUGINS, *MODELS, *RUNS]
 @pytest.mark.parametrize(("text", "words"), CASES, ids=[words for _, words in CASES])
 def test_one_mistake_gives_one_error_at_its_place(refused, text, words):
     refused(text, words)
+
+
+@pytest.mark.parametrize(
+    ("text", "tracks", "warning"),
+    [
+        (run("tracks: [guided]\nplugins: [C0]", "chat"), {"C0": ("default",)}, "one track"),
+        (LOCAL + run("judge: m\ntracks: passive"), {"C0": ("passive",)}, "nothing limits the judge"),
+        (
+            PLUGIN + "requiredEnv: [DSHEVAL_MY_TOKEN]\n---\n" + run("plugins: [p, dsh-mnemon]"),
+            {"C0": ("passive", "guided"), "p": ("passive",), "dsh-mnemon": ("passive", "guided")},
+            "`p` takes only the passive track",
+        ),
+    ],
+)
+def test_a_run_that_can_be_played_is_only_warned_of(write, text, tracks, warning):
+    project = load(write(text))
+    assert {condition.name: condition.tracks for condition in project.setup().conditions} == tracks
+    assert [warning in problem.message for problem in project.warnings] == [True]
 
 
 @pytest.mark.parametrize("line", ["baseUrl: https://me:secret@a.com", "apiKey: sk-secret", "baseUrl: a.com?k=secret"])

@@ -35,6 +35,7 @@ class Resolver:
     def __init__(self, project: "Project", run: Run) -> None:
         self.project, self.run = project, run
         self.problems: list[Problem] = []
+        self.passive_only: set[str] = set()
 
     def setup(self) -> Setup:
         run = self.run
@@ -45,6 +46,7 @@ class Resolver:
         tracks: tuple[Track, ...] = ()
         if benchmark:
             self.report(run, run_rules.against_benchmark(run, benchmark))
+            self.warn(run_rules.doubts(run, benchmark.protocol))
             tracks = run_rules.tracks_of(run, benchmark.protocol)
         with_plugins = not benchmark or benchmark.protocol != "chat"
         plugins = self.plugins(tracks, bool(model and model.is_reference)) if with_plugins else []
@@ -63,6 +65,9 @@ class Resolver:
     def report(self, document: Document, misfits: Iterable[Misfit]) -> None:
         self.problems.extend(self.project.problems(document, misfits))
 
+    def warn(self, misfits: Iterable[Misfit]) -> None:
+        self.project.library.warnings.extend(self.project.problems(self.run, misfits))
+
     def model(self, name: str, key: str) -> Model | None:
         if model := self.named(Model, name, self.run, key):
             self.report(self.run, run_rules.against_model(self.run, model, key))
@@ -73,7 +78,7 @@ class Resolver:
         plugins = []
         for plugin in chosen:
             self.report(plugin, run_rules.shared_keys(plugin, self.project.library.models()))
-            own = tuple(track for track in tracks if not plugin.tracks or track in plugin.tracks)
+            own = ("passive",) if plugin.name in self.passive_only else run_rules.own_tracks(plugin, tracks)
             plugins.append(Condition(plugin.name, own, (*shared, *self.patches(plugin)), plugin))
         used = tuple(track for track in tracks if any(track in plugin.tracks for plugin in plugins)) or tracks
         controls = [Condition(CONTROL_NAMES[control], used, shared, control=control) for control in self.run.controls]
@@ -90,7 +95,13 @@ class Resolver:
         for index, name in enumerate(self.run.plugins):
             if name != BASELINE and (plugin := self.named(Plugin, name, self.run, "plugins", index)):
                 chosen[name] = plugin
-                if tracks and (reason := run_rules.why_not(plugin, tracks, on_reference)):
+                if not (tracks and (reason := run_rules.why_not(plugin, tracks, on_reference))):
+                    continue
+                if not self.run.tracks and "passive" in run_rules.own_tracks(plugin, tracks):
+                    # The guided track was only a default.
+                    self.passive_only.add(name)
+                    self.warn([Misfit(f"`{name}` takes only the passive track: {reason}", "plugins", index)])
+                else:
                     self.report(self.run, [Misfit(reason, "plugins", index)])
         if self.run.plugins_from and tracks:
             for plugin in self.ranked(self.run.plugins_from, tracks, on_reference):
@@ -105,16 +116,15 @@ class Resolver:
         except BadInput as error:
             self.problems.extend(error.problems)
             return []
-        place = self.project.place(self.run, "pluginsFrom")
         selected = []
         for name in self.project.known(Plugin, by=self.run):
             plugin = self.named(Plugin, name, self.run, "pluginsFrom")
             if plugin and (plugin.repository or "").lower() in order and _serves_web(plugin) == ("default" in tracks):
                 if reason := run_rules.why_not(plugin, tracks, on_reference):
-                    self.project.library.warnings.append(Problem(f"`{name}` is left out: {reason}", place))
+                    self.warn([Misfit(f"`{name}` is left out: {reason}", "pluginsFrom")])
                 else:
                     selected.append(plugin)
         if not selected:
             message = "the rankings file selects no plugin that can take this Run; give a Plugin its `repository`"
-            self.problems.append(Problem(message, place))
+            self.report(self.run, [Misfit(message, "pluginsFrom")])
         return sorted(selected, key=lambda plugin: order[(plugin.repository or "").lower()])

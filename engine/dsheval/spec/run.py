@@ -14,6 +14,7 @@ from dsheval.spec.ranking import Gate
 from dsheval.spec.web import WebRun
 
 Control = Literal["in-context", "closed-book"]
+DEFAULT_HOST = "dsh-0.1.5"
 
 
 class Budget(Part):
@@ -36,10 +37,10 @@ class Run(Document, MemoryRun, WebRun):
     controls: tuple[Control, ...] = ()
     """`in-context` (memory) gives the facts with the question; `closed-book` (search) has no tools."""
     tracks: tuple[Track, ...] = ()
-    """Passive and guided for the memory protocol if empty. The other protocols have only `default`."""
+    """Passive and guided for the memory protocol if empty. The other protocols always run their one, `default`."""
     patches: tuple[Name, ...] = ()
     """Patches for every condition, C0 included."""
-    host: Name = "dsh-0.1.5"
+    host: Name = DEFAULT_HOST
     """The Host, which is a version of DSH."""
     model: Name = "reference"
     """The Model that drives DSH. `reference` is built in and needs no key."""
@@ -56,7 +57,7 @@ class Run(Document, MemoryRun, WebRun):
     settle_seconds: NonNegativeFloat = 0
     """Idle time before a restart, the same for every condition."""
     budget: Budget | None = None
-    """Required unless the model is `reference` and there is no judge."""
+    """Required unless the model is `reference`."""
     gates: tuple[Gate, ...] = ()
     """What the results must meet; `apply` exits with 1 if they do not."""
 

@@ -24,16 +24,16 @@ def tracks_of(run: Run, protocol: str) -> tuple[Track, ...]:
 def against_benchmark(run: Run, benchmark: Benchmark) -> Iterator[Misfit]:
     protocol = benchmark.protocol
     yield from foreign_keys(run, protocol)
-    possible = _MEMORY_TRACKS if protocol == "memory" else ("default",)
     for index, track in enumerate(run.tracks):
-        if track not in possible:
-            message = f"the {protocol} protocol has no {track} track, only: {listed(possible)}; remove it"
+        if protocol == "memory" and track not in _MEMORY_TRACKS:
+            message = f"the memory protocol has no {track} track, only: {listed(_MEMORY_TRACKS)}; remove it"
             yield Misfit(message, "tracks", index)
     for index, control in enumerate(run.controls):
         if _CONTROLS[control] != protocol:
             message = f"`{control}` is a control of the {_CONTROLS[control]} protocol, not of {protocol}; remove it"
             yield Misfit(message, "controls", index)
-    for key, value in ("plugins", run.plugins), ("pluginsFrom", run.plugins_from), ("patches", run.patches):
+    plugins = set(run.plugins) - {BASELINE}
+    for key, value in ("plugins", plugins), ("pluginsFrom", run.plugins_from), ("patches", run.patches):
         if value and protocol == "chat":
             yield Misfit(f"a chat run is a bare model call with no DSH, so it has no `{key}`; remove them", key)
     if run.tasks and not benchmark.dataset:
@@ -46,14 +46,26 @@ def against_benchmark(run: Run, benchmark: Benchmark) -> Iterator[Misfit]:
 def against_model(run: Run, model: Model, key: str) -> Iterator[Misfit]:
     if key == "judge" and model.is_reference:
         yield Misfit("the reference model cannot judge; name a Model with a baseUrl, or remove `judge`", key)
-    elif not model.is_reference and not run.budget:
+    elif key == "model" and not model.is_reference and not run.budget:
         message = f"a Run that calls `{model.name}` needs a budget; add one, such as `budget: {{tokens: 2000000}}`"
         yield Misfit(message, key)
 
 
+def doubts(run: Run, protocol: str) -> Iterator[Misfit]:
+    """What may not be meant, but does not stop the Run."""
+    if protocol != "memory" and set(run.tracks) - {"default"}:
+        yield Misfit(f"the {protocol} protocol has one track, `default`, which is run in place of these", "tracks")
+    if run.judge and not run.budget:
+        yield Misfit("nothing limits the judge's tokens; add a budget, such as `budget: {tokens: 200000}`", "judge")
+
+
+def own_tracks(plugin: Plugin, tracks: Collection[Track]) -> tuple[Track, ...]:
+    return tuple(track for track in tracks if not plugin.tracks or track in plugin.tracks)
+
+
 def why_not(plugin: Plugin, tracks: Collection[Track], on_reference: bool) -> str | None:
     """Why a plugin cannot be measured on these tracks, if it cannot."""
-    own = [track for track in tracks if not plugin.tracks or track in plugin.tracks]
+    own = own_tracks(plugin, tracks)
     if not own:
         return (
             f"`{plugin.name}` runs only on the tracks {listed(plugin.tracks)}, and the Run has {listed(tracks)}; "

@@ -13,7 +13,7 @@ from dsheval.text import one_line
 
 _RESERVED = re.compile(
     r"PATH|HOME|TMPDIR|DSH_HOME|DSH_PERMISSION_MODE|NODE_OPTIONS|NODE_PATH|LD_.*|.*_PROXY"
-    r"|DEEPSEEK_.*|DSHEVAL_.*|DSH_TELEMETRY.*|OTEL_.*|DO_NOT_TRACK",
+    r"|DEEPSEEK_.*|DSHEVAL_(FILL_)?KIT|DSH_TELEMETRY.*|OTEL_.*|DO_NOT_TRACK",
     re.IGNORECASE,
 )
 _LABEL = r"[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9])?"
