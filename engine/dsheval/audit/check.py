@@ -16,7 +16,7 @@ from dsheval.sources.manifest import Manifest
 from dsheval.sources.wants import BWRAP, PNPM, Want, plugin_of
 from dsheval.spec.plugin import Host, Patch, Plugin
 from dsheval.spec.project import Project
-from dsheval.spec.run import Run
+from dsheval.spec.run import DEFAULT_HOST
 from dsheval.spec.setup import Setup
 
 _PARALLEL = 4
@@ -107,7 +107,7 @@ class _Auditor:
         """Read from the locked bytes, as what a lock says of licences and scripts could be anyone's words."""
         plugin = self._plugin(want)
         hosts = {setup.host for setup in self.setups if plugin in setup.plugins}
-        hosts = hosts or {self.project.named(Host, Run.model_fields["host"].default)}
+        hosts = hosts or {self.project.named(Host, DEFAULT_HOST)}
         components, bundles, problems = [], [], list(finding.problems)
         compare = finding.cached and not problems and not entry.allowed
         try:

@@ -1,11 +1,11 @@
 """An audit as a CycloneDX 1.6 bill of materials. The same lock gives the same document."""
 
 from collections import defaultdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from dsheval import __version__
 from dsheval.audit.findings import Component, Finding, Report
 from dsheval.sources import conda, digests
 
@@ -34,7 +34,7 @@ def bill_of_materials(report: Report) -> dict[str, Any]:
         "specVersion": "1.6",
         "version": 1,
         "metadata": {
-            "tools": {"components": [{"type": "application", "name": "dsheval", "version": version("dsheval")}]},
+            "tools": {"components": [{"type": "application", "name": "dsheval", "version": __version__}]},
             "component": {"type": "application", "bom-ref": "spec", "name": Path(report.spec).name},
             "properties": _properties(audit=["passed" if report.ok else "failed"], osv=[report.osv]),
         },

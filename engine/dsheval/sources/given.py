@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from dsheval.atomic import replace
 from dsheval.errors import Mismatch
 from dsheval.sources import archives, diffs, digests, lockfile, packlist, registry, remote
 from dsheval.sources.archives import Files
@@ -82,7 +83,7 @@ def archive_of(source: Source, locked: Package, depot: Depot) -> Path:
             if not _same_files(source, file, locked):
                 raise
         twin = wanted._replace(digest=digests.measure(file))
-        lockfile.replace(_note(locked, depot), twin.digest)
+        replace(_note(locked, depot), twin.digest.encode())
         return depot.keep(file, twin, what)
 
 

@@ -2,12 +2,12 @@
 
 import json
 import os
-import uuid
 from functools import cache
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from dsheval.atomic import replace
 from dsheval.digest import file_digest
 from dsheval.errors import BadInput, Place, Problem
 from dsheval.paths import FIXTURES, SPECS
@@ -54,18 +54,7 @@ def shipped() -> dict[str, Entry]:
 
 def write(file: Path, entries: dict[str, Entry]) -> None:
     body = {key: entries[key].model_dump(mode="json", exclude_defaults=True) for key in sorted(entries)}
-    replace(file, json.dumps({"format": FORMAT, "entries": body}, indent=2) + "\n")
-
-
-def replace(file: Path, text: str) -> None:
-    """Readers see the old text or the new, never a part."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{uuid.uuid4().hex}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace(file, json.dumps({"format": FORMAT, "entries": body}, indent=2).encode() + b"\n")
 
 
 def key_of(want: Want, home: Path = SPECS) -> str:

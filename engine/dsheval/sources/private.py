@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsheval.sources.lockfile import NAME
+from dsheval.spec.kinds import KINDS
 
 _RECORDS = "records.sqlite"
 _NAMES = re.compile(rf"\.env(\..*|rc)?|.*\.env|\.?{re.escape(NAME)}(\..*)?|{re.escape(_RECORDS)}.*", re.IGNORECASE)
 _YAML = (".yaml", ".yml")
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson")
-_KINDS = "Benchmark|Plugin|Patch|Model|Host|Run|Watch|Conformance"
+_KINDS = "|".join(KINDS)
 _SPEC = re.compile(rf"""^(?:--- )?(?:\{{[^\n]*?)?["']?kind["']? *: *["']?(?:{_KINDS})\b""", re.MULTILINE)
 _NAMED = re.compile(
     r"""\b(?:tasksFrom|privateTasks|pluginsFrom|credentialsFile|corpus|path)["']? *:\s*"""

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from dsheval.atomic import replace
 from dsheval.digest import file_digest
-from dsheval.sources.lockfile import replace
 
 Seal = dict[str, list[str]]  # path -> [what it holds, its status when that was last seen]
 _TICK_NS = 50_000_000
@@ -73,7 +73,7 @@ def file_of(tree: Path) -> Path:
 
 
 def write(tree: Path, seal: Seal) -> None:
-    replace(file_of(tree), json.dumps(seal))
+    replace(file_of(tree), json.dumps(seal).encode())
 
 
 def damage(tree: Path, *, rehash: bool = False) -> list[str]:

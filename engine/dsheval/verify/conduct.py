@@ -5,15 +5,15 @@ import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from importlib.metadata import version
 
+from dsheval import __version__
 from dsheval.errors import Fault
 from dsheval.plan.permissions import Permission, needs_consent, permissions
 from dsheval.records.store import open_store
 from dsheval.run.job import variable
 from dsheval.sources.semver import npm_version
 from dsheval.spec.plugin import Plugin
-from dsheval.spec.run import Run
+from dsheval.spec.run import DEFAULT_HOST
 from dsheval.text import one_line
 from dsheval.verify.findings import CHECKS, RUNTIME, Finding, finding, merged, needless, some
 from dsheval.verify.frozen import freeze
@@ -23,8 +23,6 @@ from dsheval.verify.runtime import UNLOADED, HostRun
 from dsheval.verify.subject import Subject
 from dsheval.verify.verdict import HostResult, Release, Verification, depth, layer_verdicts, not_proven, overall
 from dsheval.verify.workshop import Options, Workshop
-
-_DEFAULT_HOST = Run.model_fields["host"].default
 
 
 def to_agree(subject: Subject, options: Options) -> list[str]:
@@ -141,7 +139,7 @@ def _conclude(
     further: list[str],
 ) -> Verification:
     candidate = obtained.candidate
-    default = next((host for host in hosts if host.name == _DEFAULT_HOST and host.tools), None)
+    default = next((host for host in hosts if host.name == DEFAULT_HOST and host.tools), None)
     with_tools = default or next((host for host in hosts if host.tools), None)
     return Verification(
         verdict=overall(findings),
@@ -163,7 +161,7 @@ def _conclude(
             "date": datetime.now(UTC).date().isoformat(),
             "system": f"{platform.system()} {platform.machine()}",
             "sandbox": workshop.sandbox_name or "none needed",
-            "dsheval": version("dsheval"),
+            "dsheval": __version__,
         },
         steps={"ran": workshop.ran, "reused": workshop.reused},
         frozen=obtained.frozen and obtained.frozen.name,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from dsheval.sources.manifest import INSTALL_SCRIPTS
 from dsheval.sources.semver import satisfies
 from dsheval.spec.conformance import Package
 from dsheval.spec.yaml import YamlError, read_foreign
@@ -13,7 +14,6 @@ from dsheval.verify.findings import Finding, judged
 
 _NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[A-Za-z0-9~-][\w.~-]*", re.ASCII)
 _VERSION = re.compile(r"(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[\da-zA-Z.-]+)?(\+[\da-zA-Z.-]+)?", re.ASCII)
-_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 # Node and TypeScript complete a `main` or `types` path, but never an `exports` target.
 _COMPLETIONS = {"main": ("", ".js", ".json", ".node", "/index.js"), "types": ("", ".d.ts", "/index.d.ts")}
 _MOST_PATCH_BYTES = 1 << 20
@@ -45,7 +45,7 @@ def check_manifest(candidate: Candidate, nodes: Mapping[str, str]) -> Finding:
     if candidate.field("dsh", "client") is not None and "./client" not in candidate.table("exports"):
         problems.append("dsh.client is set, but there is no ./client export")
     scripts = candidate.table("scripts")
-    warnings = [f"it has an install script, {name}: {scripts[name]}" for name in _INSTALL_SCRIPTS if name in scripts]
+    warnings = [f"it has an install script, {name}: {scripts[name]}" for name in INSTALL_SCRIPTS if name in scripts]
     if candidate.text("engines", "node") and not nodes:
         warnings.append("engines.node was not compared, as no Host was booted")
     return judged("manifest", problems, "its patch and every entry point are packed", warnings=warnings)

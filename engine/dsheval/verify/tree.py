@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from dsheval.atomic import replace
 from dsheval.digest import digest_of, file_digest
 from dsheval.errors import BadInput, Fault, Place, Problem
 from dsheval.paths import cache_dir
-from dsheval.report.files import replace
 from dsheval.scratch import scratch_folder
 from dsheval.sources import private
 from dsheval.sources.failures import Uninstallable
@@ -90,6 +90,5 @@ async def pack(tree: Tree, sandbox: Sandbox, root: Path, store: Path) -> str:
         if finished.code or len(made) != 1:
             raise Fault(f"`npm pack` failed: {finished.overrun or one_line(finished.stderr, 400)}")
         digest = file_digest(made[0])
-        store.mkdir(parents=True, exist_ok=True)
         replace(store / f"{digest}.tgz", made[0].read_bytes())
     return digest

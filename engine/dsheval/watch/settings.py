@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictBool, StringConstraints, ValidationError
 
+from dsheval.atomic import replace
 from dsheval.digest import digest_of
 from dsheval.errors import BadInput
 from dsheval.spec.base import Part
@@ -43,10 +44,7 @@ class Settings(Change):
         return self.model_copy(update=dict.fromkeys(edited))
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        part = folder / f"{FILE}.part"
-        part.write_text(self.model_dump_json(indent=2, exclude_none=True), "utf-8")
-        part.replace(folder / FILE)
+        replace(folder / FILE, self.model_dump_json(indent=2, exclude_none=True).encode())
 
 
 def read_change(body: bytes) -> Change:
