@@ -102,6 +102,19 @@ def test_what_cannot_be_inspected_is_not_passed(site):
     site.forget(next(iter(site.lock.entries.values())))
     report = run_audit(site)  # With no Run, nothing allows the local origin.
     assert report.exit_code == 3 and "could not be inspected" in report.complaints[0]
+    with (site.folder / "spec.yaml").open("a") as spec:
+        spec.write("---\nkind: Plugin\nname: unlocked\nsource: {npm: notes@2.0.0}\n")
+    report = run_audit(site)
+    assert report.exit_code == 3 and "no entry for" in report.complaints[1]
+
+
+def test_a_spec_with_no_source_gets_a_lock_and_an_sbom_never_replaces_it(site, cli):
+    text = "kind: Run\nname: r\nbenchmark: b\n---\nkind: Benchmark\nname: b\nprotocol: chat\ntasksFrom: q.csv\n"
+    write(site.folder, {"spec.yaml": text, "q.csv": "id,ask,answer\n1,Who?,Ann\n"})
+    cli("lock", "spec.yaml")
+    assert json.loads((site.folder / "dsheval.lock").read_text()) == {"format": 1, "entries": {}}
+    cli("audit", "spec.yaml", "--sbom", "spec.yaml", code=2)
+    assert (site.folder / "spec.yaml").read_text() == text
 
 
 def test_the_quickstart_lists_the_whole_tree_in_a_valid_sbom(cli, tmp_path):

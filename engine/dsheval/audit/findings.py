@@ -103,9 +103,9 @@ class Report(Record):
 
     @property
     def exit_code(self) -> Exit:
-        if any(source.problems for source in self.sources):
-            return Exit.FAILED
-        return Exit.UNDONE if any(source.fault for source in self.sources) else Exit.DONE
+        if any(source.fault for source in self.sources):
+            return Exit.UNDONE
+        return Exit.FAILED if any(source.problems for source in self.sources) else Exit.DONE
 
     @property
     def complaints(self) -> list[str]:

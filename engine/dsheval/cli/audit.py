@@ -26,17 +26,14 @@ def command(file: Path, sbom: str | None, osv: bool, run: str | None, records: P
     from dsheval.audit.check import audit
     from dsheval.audit.cyclonedx import bill_of_materials
     from dsheval.audit.table import render
+    from dsheval.report.files import write_out
     from dsheval.spec.load import load
 
     if sbom == "-" and as_json:
         raise BadInput("--json and --sbom - both need standard output; give --sbom a file name.")
     report = audit(load(file), run, records, lambda lines: require_consent(lines, yes), osv=osv)
     if sbom:
-        try:
-            with click.open_file(sbom, "w") as stream:
-                stream.write(json.dumps(bill_of_materials(report), indent=2) + "\n")
-        except OSError as error:
-            raise BadInput(f"{sbom} cannot be written: {error.strerror}.") from error
+        write_out(Path(sbom), json.dumps(bill_of_materials(report), indent=2) + "\n")
     if as_json:
         emit(report.model_dump(mode="json"))
     elif sbom != "-":

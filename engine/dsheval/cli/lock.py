@@ -37,5 +37,5 @@ def command(file: Path, upgrade: tuple[str, ...], prune: bool, run: str | None, 
             head = f"{outcome.state:<10}{outcome.role:<8}{outcome.name} {outcome.version}  {outcome.digest[:12]}"
             click.echo(printable("\n    ".join([head, *outcome.changes])))
     if not as_json:
-        click.echo(printable(f"Lock: {lock_file}" if outcomes else f"{file} has no source to lock."))
+        click.echo(printable(f"Lock: {lock_file}" + ("" if outcomes else f" ({file} has no source to lock)")))
     raise SystemExit(max((outcome.code for outcome in outcomes), default=Exit.DONE))

@@ -90,16 +90,20 @@ class Lock:
         self._changes[key] = None
         del self.entries[key]
 
-    def save(self) -> None:
-        """Write what changed here over what the file holds now, as another process may have added to it."""
-        if not self._changes:
+    def save(self, *, create: bool = False) -> None:
+        """Write what changed here over what the file holds now, as another process may have added to it.
+
+        With `create`, a missing file is written even if it has no entry.
+        """
+        create = create and not self.file.exists()
+        if not (self._changes or create):
             return
         with Depot().turn(digest_of(str(self.file))):
             before = lockfile.read(self.file)
             changes = dict(self._changes)
             after = {key: entry for key, entry in (before | changes).items() if entry}
             try:
-                if _stored(after) != _stored(before):
+                if create or _stored(after) != _stored(before):
                     lockfile.write(self.file, after)
             except OSError as error:
                 raise BadInput(Problem(f"The lock cannot be written: {error.strerror}.", Place(self.file))) from error

@@ -47,7 +47,7 @@ def relock(
             lock.drop(key)
             outcomes.append(Outcome(entry.role, entry.name, "dropped", entry.version, entry.digest))
     finally:
-        lock.save()
+        lock.save(create=not (wants or lock.of_shipped))
     return lockfile.SHIPPED_LOCK if lock.of_shipped else lock.file, outcomes
 
 
