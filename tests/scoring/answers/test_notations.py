@@ -19,7 +19,7 @@ from dsheval.spec.task import Expect
         ("Which release?", "1.2.3", "v1.2.3", True),
         ("Which release?", "v1.2.3", "1.2.3", True),
         ("Which day?", "Thursday", "We deploy on Thursdays, do you want a reminder?", True),
-        ("When?", "between 26 March and 20 April 2023", "It was between 26 March and 20 April 2023.", True),
+        ("When?", "between 12 June and 9 July 2021", "It was between 12 June and 9 July 2021.", True),
     ],
 )
 def test_notations_and_prompts_that_are_no_plain_question(prompt, expected, reply, held):

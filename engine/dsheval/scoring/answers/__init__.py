@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["VERSION", "abstains", "check", "fold", "mentions"]
 
-VERSION = 7
+VERSION = 8
 """Raise it whenever a rule would decide a case differently."""
 
 

@@ -69,18 +69,18 @@ def offers_an_answer(text: Reading, question: Reading) -> bool:
     """A clause beside the admission gives a value, as in `I do not know, but probably Anna`."""
     stated = admitted = False
     for span in _clauses(text):
-        line = text.text(*span)
+        line, tokens = text.text(*span), text.tokens[span.start : span.end]
+        bare = 0 < len(tokens) <= 3 and all(map(_is_value, tokens)) and text.word(span.start - 1) != ","
+        bare = bare and _novel(tokens, question)
         if ABSTENTION.search(line):
             if stated and not admitted and _ON_THE_SIDE.search(line):
                 return True
             admitted = True
         elif text.word(span.end) == "?":
-            if _speculates(text, span, question):
+            if bare or _speculates(text, span, question):
                 return True
         elif not _NEGATOR.search(line):
-            tokens = text.tokens[span.start : span.end]
-            bare = 0 < len(tokens) <= 3 and all(map(_is_value, tokens)) and text.word(span.start - 1) != ","
-            if (bare and _novel(tokens, question)) or _speculates(text, span, question) or _declares(tokens, question):
+            if bare or _speculates(text, span, question) or _declares(tokens, question):
                 return True
             stated |= any(token.word in _COPULAS for token in tokens) and _novel(tokens, question)
     return False

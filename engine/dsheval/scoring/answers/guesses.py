@@ -4,10 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from dsheval.scoring.answers.dates import periods
-from dsheval.scoring.answers.lexicon import ARTICLES, AUXILIARIES, PREPOSITIONS, PRONOUNS, QUESTION_WORDS, words
+from dsheval.scoring.answers.lexicon import (
+    ARTICLES,
+    AUXILIARIES,
+    PREPOSITIONS,
+    PRONOUNS,
+    QUESTION_WORDS,
+    WEEKDAYS,
+    words,
+)
 from dsheval.scoring.answers.reading import REACH, Reading, Span, keys_of
 from dsheval.scoring.answers.tokens import Token
 
@@ -23,7 +31,11 @@ _CLAUSE_WORDS = (
     PRONOUNS | AUXILIARIES | QUESTION_WORDS | words("not no but though because as so if 不 没 但 他 她 你 我")
 )
 _IDIOM = re.compile(r"(so|thereabouts|more|less|not|something|similar|at least|as|in other words)\b|者?说")
-_LISTING = re.compile(r"\b(list|are|were|all|some|things|kinds|types|has|have)\b|\b(what|which) (\w+ )?\w+s\b|哪些")
+_LIST_MARKS = frozenset(";、\n")  # a comma may also part the levels of an address
+_PLURAL = r"(?!(?:is|was|does|this|his|its|as)\b)\w+(?<![su])s\b"
+_LISTING = re.compile(
+    rf"\b(list|are|were|all|some|things|kinds|types|has|have)\b|\b(what|which) (?!is |was |does )(\w+ )?{_PLURAL}|哪些"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,7 @@ class _Item:
 
 def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int | None) -> bool:
     """`aliases` are words of other accepted answers. `room` is how many items it has, if it may have no more."""
-    if _in_a_range(text, span):
+    if _in_a_range(text, span) or (room is not None and _bare_rivals(text, span, aliases) > room):
         return True
     right = list(_rightwards(text, span))
     left = list(_leftwards(text, span))
@@ -59,6 +71,23 @@ def among_guesses(text: Reading, span: Span, aliases: frozenset[str], room: int 
 
 def asks_for_a_list(question: Reading) -> bool:
     return _LISTING.search(question.line) is not None and not re.search(r"\bhow (many|much|old|long)\b", question.line)
+
+
+def _bare_rivals(text: Reading, span: Span, aliases: frozenset[str]) -> int:
+    """How many other values stand beside the match, in a reply that is only a list of values of its sort."""
+    if len(text.tokens) > 4 * REACH:
+        return 0
+    tokens = [token for token in text.tokens if token.word != "."]
+    if all(token.word in WEEKDAYS or token.kind == "mark" for token in tokens):
+        items = [[token] for token in tokens if token.kind != "mark"]
+    else:
+        items = [list(item) for mark, item in groupby(tokens, lambda token: token.word in _LIST_MARKS) if not mark]
+    own = text.tokens[span.start : span.end]
+    if own not in items or not all(
+        _is_short(item, len(own) + 1) and _sort(item[-1]) == _sort(own[-1]) for item in items
+    ):
+        return 0
+    return len({keys_of(item) for item in items if not keys_of(item) <= aliases | keys_of(own)})
 
 
 def _in_a_range(text: Reading, span: Span) -> bool:

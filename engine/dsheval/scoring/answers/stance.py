@@ -22,6 +22,7 @@ NEGATOR = re.compile(
 )
 _RIGHT_BEFORE = re.compile(
     r"(?:\b(?:without|except(?: for)?|unlike|(?<!other )than|anything but|anywhere but|non|ruled? out"
+    r"|^(?:any|every)(?:\w+| \w+) but"
     r"|(?<!not )(?<!never )(?:stopped|quit|g[ai]ven? up|turned down|declined|decided against)"
     r"|ex|(?<!not )(?<!how )far from|nowhere near|as opposed to"
     r"|(?:dislik|hat|avoid|reject)(?:e|es|s|ed)?"
