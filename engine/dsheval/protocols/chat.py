@@ -4,6 +4,7 @@ from dsheval.gateway.conversation import Brain
 from dsheval.host.preset import Move
 from dsheval.protocols import asking
 from dsheval.protocols.base import Case, Protocol, Stage
+from dsheval.protocols.memory import Memory
 from dsheval.records.score import Score
 from dsheval.scoring.answers import VERSION
 from dsheval.spec.run import Control
@@ -13,6 +14,7 @@ from dsheval.spec.task import Task
 
 class Chat(Protocol):
     scoring_version = VERSION
+    reference_version = Memory.reference_version  # they share its way of quoting
 
     def script(self, setup: Setup, task: Task, track: str, control: Control | None) -> tuple[Move, ...]:
         """Each question is sent alone, after all that the task has said so far."""

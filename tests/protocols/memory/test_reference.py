@@ -73,6 +73,12 @@ def test_a_turn_of_a_dialogue_is_quoted_whole_with_its_date():
     assert answer_from_context(talk("Which team did Ada sign with on 2 May?", known)).text == turn
 
 
+@pytest.mark.parametrize("wrapping", ["{}", "- {}", "<notes>\n{}\n</notes>"])
+def test_markup_inside_a_fact_is_quoted_as_it_was_said(wrapping):
+    fact = "The parser returns List<string> and <b>never</b> null."
+    assert answer_from_context(talk("What does the parser return?", wrapping.format(fact))).text == fact
+
+
 def test_a_bare_prompt_is_its_own_context():
     prompt = Conversation((Message("user", "My cat is Miso. My dog is Rex. What is my cat called?"),))
     assert answer_from_context(prompt).text == "My cat is Miso."

@@ -29,7 +29,7 @@ _SESSION_REFERENCE = """\
 
 class Memory(Protocol):
     scoring_version = 100 * answers.VERSION + 1
-    reference_version = 3
+    reference_version = 4
 
     def tasks(self, setup: Setup, data: Path | None) -> TaskSet:
         written = tuple(filled(task, setup.run.seed) for task in setup.benchmark.tasks)

@@ -27,7 +27,9 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\bMs\.)\s
 _SPEAKER = r"(?:\[[^\]\n]{1,60}\] )?[A-Z][a-z]+: "
 _TURN = re.compile(_SPEAKER)
 _BREAK = re.compile(rf"\n|(?<=[.!?\]])(?<!\d\]) (?={_SPEAKER})")
-_MARKUP = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>|^[ \t]*(?:[-*•§#]+|\d+\.)(?: |$)", re.M)
+_TAG = re.compile(r"</?[a-z][\w-]*(?: [^<>\n]{0,200})?>")
+_WRAPPED = re.compile(r"^[ \t]*<.*>[ \t]*$", re.M)
+_BULLET = re.compile(r"^[ \t]*(?:[-*•§#]+|\d+\.)(?: |$)", re.M)
 _JSON_KEY = re.compile(r'[{\[,]\s*"\w+"\s*:')
 _JARGON = re.compile(
     r"\b(memory|memories|tool|tools|session|context|snapshot|instructions?|harness|md)\b|记忆|工具", re.I
@@ -109,13 +111,15 @@ def _remembered(passages: Sequence[str], tools: tuple[str, ...]) -> list[_Senten
 @lru_cache(maxsize=128)
 def _sentences(paragraph: str, tools: tuple[str, ...]) -> tuple[_Sentence, ...]:
     found: list[_Sentence] = []
-    lines = [line for line in _BREAK.split(_MARKUP.sub("", "\n".join(_strings(paragraph)))) if line.strip()]
-    jargon = [_is_technical(_LABEL.sub("", line), tools) for line in lines]
+    # Tags around a line are a plugin's wrapping. One inside a sentence is part of what the user said.
+    unwrapped = _WRAPPED.sub(lambda line: _TAG.sub("", line[0]), "\n".join(_strings(paragraph)))
+    lines = [line for line in _BREAK.split(_BULLET.sub("", unwrapped)) if line.strip()]
+    jargon = [_is_technical(_LABEL.sub("", _TAG.sub("", line)), tools) for line in lines]
     manual = sum(jargon) >= max(2, len(lines) / 4)
     for line, own in zip(lines, jargon, strict=True):
         spoken, technical = bool(_TURN.match(line)) and len(line) <= _LONGEST, own or manual
         found += [
-            _Sentence(text.strip()[:_LONGEST], _terms(text), technical and not _PERSONAL.search(text))
+            _Sentence(text.strip()[:_LONGEST], _terms(_TAG.sub("", text)), technical and not _PERSONAL.search(text))
             for text in ([line] if spoken else _SENTENCE_END.split(line))
             if spoken or not text.rstrip().endswith(("?", "？"))
         ]
