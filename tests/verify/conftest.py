@@ -45,12 +45,12 @@ def notes(tmp_path):
 def tarball(tmp_path):
     """Packs a tiny plugin. A file given as None is left out, and `entries` are added as they are."""
 
-    def pack(files=None, entries=(), name="tiny.tgz", **fields):
+    def pack(files=None, entries=(), name="tiny.tgz", top="package", **fields):
         manifest = MANIFEST | {"dsh": {"bundle": {"patch": "./cordis.patch.yml"}}} | fields
         with tarfile.open(tmp_path / name, "w:gz") as archive:
             for path, text in (FILES | {"package.json": json.dumps(manifest)} | (files or {})).items():
                 if text is not None:
-                    entry = tarfile.TarInfo(f"package/{path}")
+                    entry = tarfile.TarInfo(f"{top}/{path}")
                     entry.size = len(text.encode())
                     archive.addfile(entry, io.BytesIO(text.encode()))
             for entry in entries:

@@ -142,6 +142,11 @@ def test_no_package_json_stops_the_checks(manifest):
         assert found.summary
 
 
+def test_the_top_folder_may_have_any_name_as_for_npm(tarball):
+    usual, other = read_candidate(tarball()), read_candidate(tarball(name="other.tgz", top="tiny"))
+    assert other.files == usual.files and not other.flaws
+
+
 def test_a_cut_tarball_is_bad_input(tarball):
     path = tarball({"noise.txt": "".join(map(str, range(20_000)))})
     path.write_bytes(path.read_bytes()[:-4000])

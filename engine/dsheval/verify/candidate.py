@@ -72,7 +72,7 @@ def read_candidate(path: Path) -> Candidate:
 
 
 def _entries(archive: tarfile.TarFile, path: Path) -> tuple[dict[str, bytes], list[str]]:
-    files: dict[str, bytes] = {}
+    tops: dict[str, dict[str, bytes]] = {}
     flaws, size = [], 0
     for number, entry in enumerate(archive):
         size += entry.size
@@ -88,9 +88,12 @@ def _entries(archive: tarfile.TarFile, path: Path) -> tuple[dict[str, bytes], li
             continue
         elif not entry.isreg():
             flaws.append(f"{entry.name} is a link or a special file")
-        elif top != "package" or not name:
+        elif not name:
             flaws.append(f"{entry.name} lies outside package/")
         elif content := archive.extractfile(entry):
+            files = tops.setdefault(top, {})
             flaws += [f"{entry.name} is packed twice"] * (name in files)
             files[name] = content.read()
-    return files, flaws
+    # npm takes the top folder under any name.
+    files = tops.pop(next(iter(tops)) if len(tops) == 1 else "package", {})
+    return files, flaws + [f"{top}/{name} lies outside package/" for top, names in tops.items() for name in names]
