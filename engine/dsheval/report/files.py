@@ -1,9 +1,9 @@
 """Writing a report where the user asked for it."""
 
-import os
 import sys
 from pathlib import Path
 
+from dsheval.atomic import replace
 from dsheval.errors import BadInput, Place, Problem
 
 _INPUTS = (".yaml", ".yml", ".lock", ".sqlite", ".sqlite-wal", ".sqlite-shm")
@@ -24,14 +24,3 @@ def write_out(path: Path | None, text: str, *, mode: int = 0o666) -> None:
             replace(path.resolve(), data, mode)
     except OSError as error:
         raise BadInput(Problem(f"cannot be written: {error.strerror}", Place(path))) from error
-
-
-def replace(path: Path, data: bytes, mode: int = 0o666) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".dsheval-{os.getpid()}.part")
-    try:
-        part.touch(mode)
-        part.write_bytes(data)
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)

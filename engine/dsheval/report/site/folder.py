@@ -8,9 +8,9 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import StringConstraints, ValidationError
 
+from dsheval.atomic import replace
 from dsheval.errors import BadInput, Place, Problem
 from dsheval.records.base import Record
-from dsheval.report.files import replace
 from dsheval.report.measured import Measured
 from dsheval.report.site import pages
 from dsheval.report.site.directory import Popularity
