@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from dsheval.cli import COMMANDS, group
+from dsheval.paths import SPECS
 from support.runs import GOOD, chat_spec, memory_benchmark, memory_run, model_spec, paid, write
 
 OFFLINE = """
@@ -98,3 +99,11 @@ def test_every_bad_answer_line_is_named(cli, tmp_path):
     (tmp_path / "a.jsonl").write_text('{"task": "t9", "answer": "x"}\n{"task": "t0"}\nnot json\n')
     complaints = cli("score", chat_spec(tmp_path, "http://127.0.0.1:1"), "--answers", "a.jsonl", code=2).stderr
     assert all(f"a.jsonl:{line}: " in complaints for line in (1, 2, 3))
+
+
+def test_one_text_answers_every_ask_and_a_benchmark_needs_no_run(cli, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"task": "forget", "answer": "I do not know."}')
+    shared = ("--records", "elsewhere", "--jobs", 1, "--sandbox", "bwrap", "--json")
+    assert (
+        cli("score", SPECS / "benchmarks/memory-core.yaml", "--answers", "a.jsonl", *shared).json["verdict"] == "fail"
+    )

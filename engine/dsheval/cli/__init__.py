@@ -38,7 +38,14 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"dsheval.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"dsheval.cli.{cmd_name}").command
+        own = {flag for parameter in command.params for flag in parameter.opts}
+        # A script may give the shared options to every command. One that has no use for them passes over them.
+        for flag in {"--records", "--jobs", "--sandbox", "--json"} - own:
+            command.params.append(click.Option([flag], is_flag=flag == "--json", hidden=True, expose_value=False))
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

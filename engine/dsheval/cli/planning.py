@@ -23,18 +23,21 @@ from dsheval.text import one_line, printable
 from dsheval_sandbox import unenforced
 
 
-def load_setup(
-    file: Path, run: str | None, tasks: tuple[str, ...] = (), plugins: tuple[str, ...] = (), *, warn: bool = True
-) -> Setup:
+def load_setup(file: Path, run: str | None, tasks: tuple[str, ...], plugins: tuple[str, ...]) -> Setup:
     project = load(file)
     errors, warnings = lint(project)
     if errors:
         raise BadInput(*errors)
     setup = project.setup(run, tasks=listed(tasks), plugins=listed(plugins))
     lost = (warning for condition in setup.conditions for warning in layering(condition.patches).warnings)
-    for warning in dict.fromkeys([*warnings, *lost] if warn else ()):
+    for warning in dict.fromkeys([*warnings, *lost, *_searchless(setup)]):
         click.echo(f"warning: {printable(str(warning))}", err=True)
     return setup
+
+
+def _searchless(setup: Setup) -> Iterator[str]:
+    if setup.benchmark.protocol in ("search", "research") and not (setup.benchmark.corpus or setup.model.search_url):
+        yield f"the Model {setup.model.name} has no searchUrl and the Benchmark no corpus, so web_search will fault"
 
 
 def outline(draft: Draft, pending: Sequence[Step], spent: int) -> dict[str, Any]:

@@ -27,12 +27,11 @@ _DO = {
 @options.json_option
 def command(file: Path, task: str, track: str | None, run: str | None, as_json: bool) -> None:
     """Print a task's messages, to play it by hand in your own DSH. Expected answers are not shown."""
-    from dsheval.cli.planning import load_setup
     from dsheval.protocols import protocol_named
-    from dsheval.run.manual import tasks_of
+    from dsheval.run.manual import load_for_manual, tasks_of
     from dsheval.spec.hints import unknown
 
-    setup = load_setup(file, run, warn=False)
+    setup = load_for_manual(file, run)
     tasks, tracks = tasks_of(setup), setup.conditions[0].tracks
     for what, name, known in (("task", task, list(tasks)), ("track", track or tracks[0], list(tracks))):
         if name not in known:

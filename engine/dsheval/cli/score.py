@@ -17,13 +17,11 @@ from dsheval.cli.results import print_rows
     help='JSON Lines, each {"task": ..., "answer": ...}.',
 )
 @options.run_option
-@options.records_option
 @options.json_option
-def command(file: Path, answers: Path, run: str | None, records: Path, as_json: bool) -> None:
+def command(file: Path, answers: Path, run: str | None, as_json: bool) -> None:
     """Score answers that were collected by hand. It uses the rules alone, and records nothing."""
-    from dsheval.cli.planning import load_setup
-    from dsheval.run.manual import score_answers
+    from dsheval.run.manual import load_for_manual, score_answers
 
-    rows = score_answers(load_setup(file, run, warn=False), answers)
+    rows = score_answers(load_for_manual(file, run), answers)
     print_rows(rows, as_json)
     click.echo(f"{sum(row.verdict == 'pass' for row in rows):,} of {len(rows):,} passed.", err=True)

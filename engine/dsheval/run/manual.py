@@ -13,8 +13,11 @@ from dsheval.records.transcript import Segment, Turn
 from dsheval.sources.cache import Cache
 from dsheval.sources.lock import Lock
 from dsheval.sources.wants import data_of
+from dsheval.spec.benchmark import Benchmark
 from dsheval.spec.files import read_text
 from dsheval.spec.hints import unknown
+from dsheval.spec.load import load
+from dsheval.spec.run import Run
 from dsheval.spec.setup import BASELINE, Setup
 from dsheval.spec.task import Task
 
@@ -25,10 +28,18 @@ class Answer(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
     task: str
-    answer: str | list[str]  # a list for a task with several asks
+    answer: str | list[str]  # one text stands for the reply to every ask
     condition: str = BASELINE
     track: str | None = None
     repeat: int = 1
+
+
+def load_for_manual(file: Path, run: str | None) -> Setup:
+    """A file with a Benchmark and no Run will do, as nothing is run."""
+    project = load(file)
+    if run or any(isinstance(document, Run) for document in project.documents):
+        return project.setup(run)
+    return project.setup_of(Run(name="manual", benchmark=project.only(Benchmark, None).name))
 
 
 def tasks_of(setup: Setup) -> dict[str, Task]:
@@ -66,9 +77,9 @@ def _score(setup: Setup, tasks: dict[str, Task], given: Answer) -> Row:
     task, baseline, protocol = tasks[given.task], setup.conditions[0], protocol_named(setup.benchmark.protocol)
     track = given.track or baseline.tracks[0]
     asks = [move for move in protocol.script(setup, task, track, None) if move.kind == "ask"]
-    answers = [given.answer] if isinstance(given.answer, str) else given.answer
+    answers = [given.answer] * len(asks) if isinstance(given.answer, str) else given.answer
     if len(answers) != len(asks):
-        raise ValueError(f"the task {task.id} has {len(asks)} asks, so `answer` must be a list of {len(asks)} texts")
+        raise ValueError(f"the task {task.id} has {len(asks)} asks, so a list must hold {len(asks)} answers")
     turns = tuple(Turn(kind="ask", text=ask.text, answer=answer) for ask, answer in zip(asks, answers, strict=True))
     score = protocol.score(Case(setup, task, baseline, track, (Segment(turns=turns),)))
     trial = {"condition": given.condition, "track": track, "task": task.id, "repeat": given.repeat}
