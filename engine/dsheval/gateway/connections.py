@@ -3,42 +3,60 @@
 import ipaddress
 import ssl
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import cache
-from urllib.parse import urlsplit
 
 import httpx
 
+from dsheval import __version__
+from dsheval.net.proxy import proxy_for
+
 CONNECT_SECONDS = 20
+_parsed = cache(httpx.URL)
 
 
 class Connections:
-    """One client for each call in flight: a shared httpx pool rescans all its connections for every request."""
+    """One bare transport for each call in flight.
+
+    A shared pool rescans all its connections for every request, and a client would keep cookies between trials.
+    """
 
     def __init__(self, silence: float) -> None:
-        self._timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
-        self._idle: dict[tuple[str, httpx.AsyncBaseTransport | None], list[httpx.AsyncClient]] = defaultdict(list)
+        self._extensions = {"timeout": httpx.Timeout(silence, connect=CONNECT_SECONDS).as_dict()}
+        self._idle: dict[str, list[httpx.AsyncBaseTransport]] = defaultdict(list)
 
-    @contextmanager
-    def lend(self, url: str, transport: httpx.AsyncBaseTransport | None = None) -> Iterator[httpx.AsyncClient]:
-        idle = self._idle[url, transport]
-        client = idle.pop() if idle else self._client(url, transport)
+    @asynccontextmanager
+    async def stream(
+        self, url: str, headers: dict[str, str], content: bytes | None, stand_in: httpx.AsyncBaseTransport | None = None
+    ) -> AsyncIterator[httpx.Response]:
+        """POST the content, or GET if there is none."""
+        idle = [stand_in] if stand_in else self._idle[url]
+        transport = idle.pop() if idle else _transport(_parsed(url))
+        headers = {"user-agent": f"dsheval/{__version__}", **headers}
+        method = "GET" if content is None else "POST"
+        request = httpx.Request(method, _parsed(url), headers=headers, content=content, extensions=self._extensions)
         try:
-            yield client
+            async with aclosing(await transport.handle_async_request(request)) as response:
+                yield response
         finally:
-            idle.append(client)
+            idle.append(transport)
 
     async def aclose(self) -> None:
-        for clients in self._idle.values():
-            while clients:
-                await clients.pop().aclose()
+        for transports in self._idle.values():
+            while transports:
+                await transports.pop().aclose()
 
-    def _client(self, url: str, transport: httpx.AsyncBaseTransport | None) -> httpx.AsyncClient:
-        direct = transport is not None or _is_local(urlsplit(url).hostname or "")
-        # Loading the trusted certificates takes 20 ms, and plain HTTP with no proxy needs none.
-        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if direct and url.startswith("http:") else _trusted()
-        return httpx.AsyncClient(transport=transport, timeout=self._timeout, verify=verify, trust_env=not direct)
+
+def _transport(url: httpx.URL) -> httpx.AsyncHTTPTransport:
+    port = url.port or (443 if url.scheme == "https" else 80)
+    try:
+        proxy = None if _is_local(url.host) else proxy_for(url.scheme, url.host, port)
+    except ConnectionError as error:
+        raise httpx.ProxyError(str(error)) from None
+    # Loading the trusted certificates takes 20 ms, and plain HTTP needs none.
+    verify = _trusted() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    return httpx.AsyncHTTPTransport(verify=verify, proxy=proxy.geturl() if proxy else None)
 
 
 @cache

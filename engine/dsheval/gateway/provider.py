@@ -111,13 +111,12 @@ class Provider:
 
     async def get(self, wire: Wire, path: str) -> str:
         url = wire.url(self.model.base_url, path)
-        with self.connections.lend(url) as client:
-            try:
-                async with client.stream("GET", url, headers=wire.headers(self._key, {})) as response:
-                    await self._raise_for_status(response)
-                    return await self._whole(response)
-            except httpx.HTTPError as error:
-                raise Fault(self._describe(error)) from None
+        try:
+            async with self.connections.stream(url, wire.headers(self._key, {}), None) as response:
+                await self._raise_for_status(response)
+                return await self._whole(response)
+        except httpx.HTTPError as error:
+            raise Fault(self._describe(error)) from None
 
     async def _call_with_retries(self, request: Request) -> None:
         tries = 0
@@ -144,11 +143,10 @@ class Provider:
         request.sent = request.heard = time.monotonic()
         began, billed = False, True  # A call that is cancelled or falls silent may well be paid for.
         try:
-            with self.connections.lend(request.url, request.transport) as client:
-                async with client.stream("POST", request.url, content=content, headers=headers) as response:
-                    began = billed = response.is_success
-                    await self._raise_for_status(response)
-                    rest = await self._read(response, request)
+            async with self.connections.stream(request.url, headers, content, request.transport) as response:
+                began = billed = response.is_success
+                await self._raise_for_status(response)
+                rest = await self._read(response, request)
         except httpx.HTTPError as error:
             billed = began or (billed and isinstance(error, httpx.ReadTimeout))
             raise (Fault if billed else _Passing)(self._describe(error)) from None

@@ -32,7 +32,8 @@ export function apply(ctx, config) {
 
   const operations = {
     async rows() {
-      await ctx.loader.await()
+      // Only then has DSH finished, and printed why any row did not load.
+      await new Promise(resolve => ctx.get('appReady').onReady(resolve))
       return [...ctx.loader.entries()].map(describe)
     },
     tools: ({ session }) => ctx.tools.schemas(session ? ctx.agents.get(session) : undefined),

@@ -1,6 +1,6 @@
 """Checks of what a valid spec would measure."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -17,6 +17,7 @@ from dsheval.spec.setup import Setup
 from dsheval.spec.task import Expect, Step, Task
 from dsheval.text import one_line
 
+_GIVEN_AWAY = "questions hold their answer"
 _MOST_WARNINGS = 10  # of each kind
 
 
@@ -88,7 +89,7 @@ def _lint_tasks(project: Project, setup: Setup, report: _Report) -> None:
     indexes = {task.id: index for index, task in enumerate(benchmark.tasks)}
     counts: dict[str, int] = {}
     for task in tasks:
-        for finding in _task_findings(task, benchmark.protocol):
+        for finding in _task_findings(task, benchmark.protocol, counts.get(_GIVEN_AWAY, 0) < _MOST_WARNINGS):
             counts[finding.rule] = counts.get(finding.rule, 0) + 1
             if finding.error or counts[finding.rule] <= _MOST_WARNINGS:
                 path = ("tasks", indexes[task.id], *finding.path) if task.id in indexes else ("name",)
@@ -102,14 +103,14 @@ def _lint_tasks(project: Project, setup: Setup, report: _Report) -> None:
             report.warnings.append(Problem(f"{count - _MOST_WARNINGS:,} more {rule}", project.place(benchmark, "name")))
 
 
-def _task_findings(task: Task, protocol: str) -> Iterator[_Finding]:
+def _task_findings(task: Task, protocol: str, shown: bool) -> Iterator[_Finding]:
     asks = [(index, step.ask, step.expect) for index, step in enumerate(task.steps) if step.ask and step.expect]
     for index, question, expect in asks:
         if fault := _own_answer_fault(expect, question):
             yield _Finding("", fault, ("steps", index, "expect"), error=True)
-        if given := _given_away(expect, question):
+        if given := _given_away(expect, question, answers.mentions if shown else _has_word):
             message = f"the question holds its answer `{one_line(given)}`, so a model can find it there; reword it"
-            yield _Finding("questions hold their answer", message, ("steps", index, "ask"))
+            yield _Finding(_GIVEN_AWAY, message, ("steps", index, "ask"))
     if asks and all(_blank_passes(expect) for _, _, expect in asks):
         message = "a blank reply meets every check, so nothing is measured; add `answers`, `all` or `abstain: true`"
         yield _Finding("", message, ("steps", asks[0][0], "expect"), error=True)
@@ -134,15 +135,20 @@ def _own_answer_fault(expect: Expect, question: str) -> str | None:
     return None
 
 
-def _given_away(expect: Expect, question: str) -> str | None:
+def _given_away(expect: Expect, question: str, mentions: Callable[[str, str], bool]) -> str | None:
+    def holds(term: str) -> bool:
+        # The first test spares most questions the scorer, which is a hundred times as slow.
+        return term.casefold() in question.casefold() and mentions(question, term)
+
     if expect.all and not expect.answers:
-        return ", ".join(expect.all) if all(_holds(question, term) for term in expect.all) else None
-    return next((answer for answer in expect.answers if _holds(question, answer)), None)
+        return ", ".join(expect.all) if all(map(holds, expect.all)) else None
+    return next(filter(holds, expect.answers), None)
 
 
-def _holds(text: str, term: str) -> bool:
-    # The first test spares most questions the scorer, which is a hundred times as slow.
-    return term.casefold() in text.casefold() and answers.mentions(text, term)
+def _has_word(text: str, term: str) -> bool:
+    """Near enough for counting the warnings that are not shown."""
+    before, _, after = text.casefold().rpartition(term.casefold())
+    return not any(edge.isascii() and edge.isalnum() for edge in before[-1:] + after[:1])
 
 
 def _blank_passes(expect: Expect) -> bool:

@@ -18,6 +18,7 @@ from dsheval.records.manifest import Manifest
 from dsheval.records.states import States
 
 FORMAT = 1
+BURST_SECONDS = 0.05
 FILE = "records.sqlite"
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -52,19 +53,30 @@ class Applied(NamedTuple):
 
 
 class Store:
-    """Writes become durable at `commit`."""
+    """Writes survive a kill once they are committed."""
 
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
         self.states = States(folder / "homes")
         self._db = connection
+        self._flushing, self._flushed = True, 0.0
 
     def commit(self) -> None:
-        self._db.commit()
+        """In a burst, only every so often does it wait for the disk, which then takes the commits between along."""
+        if self._db.in_transaction:
+            self._db.commit()
+            self._flushed = time.monotonic() if self._flushing else self._flushed
+
+    def _write(self, statement: str, values: tuple[object, ...]) -> None:
+        flushing = time.monotonic() - self._flushed > BURST_SECONDS
+        if not self._db.in_transaction and flushing != self._flushing:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if flushing else 'NORMAL'}")
+            self._flushing = flushing
+        self._db.execute(statement, values)
 
     def add(self, key: str, kind: str, body: bytes | None = None, fault: str = "") -> None:
         row = (key, kind, time.time(), fault, body and zlib.compress(body, 1))
-        self._db.execute("INSERT INTO attempts (key, kind, ended, fault, body) VALUES (?, ?, ?, ?, ?)", row)
+        self._write("INSERT INTO attempts (key, kind, ended, fault, body) VALUES (?, ?, ?, ?, ?)", row)
 
     def done(self) -> dict[str, float]:
         """When each finished step last ended."""
@@ -96,7 +108,7 @@ class Store:
 
     def spend(self, run: str, batch: int, tokens: int) -> None:
         upsert = "INSERT INTO spending VALUES (?, ?, ?) ON CONFLICT (run, batch) DO UPDATE SET tokens = tokens + ?"
-        self._db.execute(upsert, (run, batch, tokens, tokens))
+        self._write(upsert, (run, batch, tokens, tokens))
 
     def spent(self, run: str, batch: int) -> int:
         query = "SELECT total(tokens) FROM spending WHERE run = ? AND batch = ?"
@@ -108,7 +120,7 @@ class Store:
         return {condition: (cohort, began) for condition, cohort, began in rows}
 
     def join_cohort(self, context: str, condition: str, cohort: int) -> None:
-        self._db.execute("INSERT OR IGNORE INTO cohorts VALUES (?, ?, ?, ?)", (context, condition, cohort, time.time()))
+        self._write("INSERT OR IGNORE INTO cohorts VALUES (?, ?, ?, ?)", (context, condition, cohort, time.time()))
 
     def last_batch(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(batch), 0) FROM manifests").fetchone()[0])
@@ -128,7 +140,7 @@ class Store:
         """`text` is the manifest's JSON, if it is at hand."""
         body = zlib.compress((text or manifest.model_dump_json(exclude_defaults=True)).encode(), 1)
         row = (manifest.run, self._relative(spec), manifest.batch, manifest.sandbox, digest, time.time(), body)
-        self._db.execute("INSERT INTO manifests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._write("INSERT INTO manifests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def manifest(self, applied: Applied) -> Manifest:
         (body,) = self._db.execute("SELECT body FROM manifests WHERE id = ?", (applied.id,)).fetchone()
