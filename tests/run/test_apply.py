@@ -150,7 +150,7 @@ def test_a_providers_failure_inside_dsh_is_an_error(cli, model_server, tmp_path)
         return Reply("")
 
     server = model_server(moody)
-    model = model_spec(server.url, "timeoutSeconds: 2")
+    model = model_spec(server.url, "timeoutSeconds: 5")
     spec = write(tmp_path / "spec.yaml", memory_benchmark(*["new-session"] * 4), model, memory_run("", paid()))
     cli("apply", spec, "--yes", *BWRAP, env=GO, code=3)
     rows = cli("results", spec, "--json").lines

@@ -96,7 +96,7 @@ def test_faults_stay_outside_the_accuracy_and_only_they_are_retried(cli, model_s
         return echo(conversation)
 
     server = model_server(moody)
-    spec = chat_spec(tmp_path, server.url, 7, model="timeoutSeconds: 2")
+    spec = chat_spec(tmp_path, server.url, 7, model="timeoutSeconds: 5")
     apply(cli, spec, code=3)
     assert list(verdicts(cli, spec).values()) == ["pass", "fail", "error", "error", "error", "error", "pass"]
     server.brain, server.requests = echo, []

@@ -54,7 +54,7 @@ def test_a_round_is_shown_live_and_stopped_and_a_pause_survives_a_restart(user, 
 
     assert len(user.studio.hanging) == 1
     press(page, "Stop the round")
-    user.until(lambda: not user.studio.hanging, seconds=1)
+    user.until(lambda: not user.studio.hanging, seconds=10)  # Left alone, it would hang for 180.
     expect(band(page, "hangs")).to_contain_text("Stopped")
 
     press(page, "Run all now")

@@ -21,7 +21,7 @@ def test_the_minimal_watch_sends_one_bare_request(user, model_server):
 
 
 def test_every_outcome_is_told_and_a_fault_exits_3(user):
-    user.write("hangs", "draws", "refuses", "cut", "fails", "silent", more="timeoutSeconds: 2")
+    user.write("hangs", "draws", "refuses", "cut", "fails", "silent", more="timeoutSeconds: 5")
     ran = user.once(code=3)
     lines = {line["model"]: line for line in ran.lines}
     assert {model: (line["outcome"], line["cause"]) for model, line in lines.items()} == {

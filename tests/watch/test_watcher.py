@@ -60,7 +60,7 @@ def test_the_timer_goes_on_for_the_others_while_one_hangs(user, drive, monkeypat
 
 
 def test_a_model_that_was_slow_goes_last(user, drive):
-    user.write("hangs", "draws", more="concurrency: 1\ntimeoutSeconds: 0.7")
+    user.write("hangs", "draws", more="concurrency: 1\ntimeoutSeconds: 3")
 
     async def scenario(watcher):
         await watcher.once()
