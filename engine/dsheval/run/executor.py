@@ -18,6 +18,7 @@ Perform = Callable[[Step], Awaitable[bytes]]
 Observer = Callable[[Step, str], None]
 """Hears of each step's end, with why it is not done, or with an empty text."""
 
+HEAD_START = 3  # steps for each place in the lane; a trial is about three
 log = structlog.get_logger()
 
 
@@ -69,16 +70,17 @@ class Executor:
         self._order = ordering(steps)
         self._waiting: dict[str | int, int] = dict(self._order.in_degree())
         self._blocked: dict[str | int, str] = {}
-        self._ready: dict[str, list[int]] = defaultdict(list)
+        self._ready: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self._free: dict[str, int] = defaultdict(lambda: 1, lanes)
+        self._widths = dict(lanes)
         self._tasks: set[asyncio.Task[None]] = set()
         self._ended: list[tuple[Step, str]] = []
         self._result = Execution()
 
     async def run(self) -> Execution:
-        for number, step in enumerate(self._steps):
+        for step in self._steps:
             if not self._waiting[step.key]:
-                self._ready[step.lane].append(number)
+                self._queue(step.key)
         try:
             while self._start_ready():
                 await self._journal.written.wait()
@@ -94,11 +96,19 @@ class Executor:
             self._journal.commit()
         return self._result
 
+    def _queue(self, key: str | int) -> None:
+        """A step that another of its lane waits for gets a head start, so that a run does not end on a lone chain."""
+        number = self._numbers[key]
+        lane = self._steps[number].lane
+        followers = (self._steps[self._numbers[node]] for node in self._order.successors(key) if node in self._numbers)
+        lead = HEAD_START * (self._widths.get(lane, 1) - 1) if any(step.lane == lane for step in followers) else 0
+        heapq.heappush(self._ready[lane], (number - lead, number))
+
     def _start_ready(self) -> bool:
         for lane, ready in self._ready.items():
             while ready and self._free[lane]:
                 self._free[lane] -= 1
-                self._tasks.add(asyncio.create_task(self._attempt(self._steps[heapq.heappop(ready)])))
+                self._tasks.add(asyncio.create_task(self._attempt(self._steps[heapq.heappop(ready)[1]])))
         return bool(self._tasks)
 
     async def _attempt(self, step: Step) -> None:
@@ -140,7 +150,6 @@ class Executor:
                 if self._waiting[follower]:
                     continue
                 if is_step and follower not in self._blocked:
-                    number = self._numbers[follower]
-                    heapq.heappush(self._ready[self._steps[number].lane], number)
+                    self._queue(follower)
                 else:
                     settling.append((follower, self._blocked.get(follower, "")))
