@@ -1,17 +1,11 @@
-// Loaded before DSH, to make its cold start cheaper. It changes no result that DSH or a plugin sees.
+// Loaded before DSH, to make its cold start cheaper. It changes no code that DSH or a plugin runs.
 const fs = require('node:fs')
-const paths = require('node:path')
 
 const kit = process.env.DSHEVAL_KIT
 const filling = Boolean(process.env.DSHEVAL_FILL_KIT)
 for (const name of ['NODE_OPTIONS', 'DSHEVAL_KIT', 'DSHEVAL_FILL_KIT']) delete process.env[name]
 
 require('node:module').enableCompileCache(`${kit}/compiled`)
-
-// The executable's virtual file system normalises each path many times over, and nearly all are normal already.
-const normalize = paths.normalize
-const UNTIDY = /^$|\/\/|(?:^|\/)\.\.?(?:\/|$)/
-paths.normalize = path => (typeof path === 'string' && !UNTIDY.test(path) ? path : normalize(path))
 
 // To load one native addon, the executable copies out the addon's whole npm scope, up to 80 MB, at every start.
 // It does so by replacing process.dlopen. The kit holds those copies, and an index of where each addon went.

@@ -22,7 +22,7 @@ class Step:
 
 
 class Graph:
-    """Steps are started in about the order in which they were added, as far as their needs allow."""
+    """Steps are started in the order in which they were added, as far as their needs allow."""
 
     def __init__(self) -> None:
         self.steps: dict[str, Step] = {}

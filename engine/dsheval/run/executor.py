@@ -18,7 +18,6 @@ Perform = Callable[[Step], Awaitable[bytes]]
 Observer = Callable[[Step, str], None]
 """Hears of each step's end, with why it is not done, or with an empty text."""
 
-HEAD_START = 3  # steps for each place in the lane; a trial is about three
 log = structlog.get_logger()
 
 
@@ -70,17 +69,16 @@ class Executor:
         self._order = ordering(steps)
         self._waiting: dict[str | int, int] = dict(self._order.in_degree())
         self._blocked: dict[str | int, str] = {}
-        self._ready: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._ready: dict[str, list[int]] = defaultdict(list)
         self._free: dict[str, int] = defaultdict(lambda: 1, lanes)
-        self._widths = dict(lanes)
         self._tasks: set[asyncio.Task[None]] = set()
         self._ended: list[tuple[Step, str]] = []
         self._result = Execution()
 
     async def run(self) -> Execution:
-        for step in self._steps:
+        for number, step in enumerate(self._steps):
             if not self._waiting[step.key]:
-                self._queue(step.key)
+                self._ready[step.lane].append(number)
         try:
             while self._start_ready():
                 await self._journal.written.wait()
@@ -96,19 +94,11 @@ class Executor:
             self._journal.commit()
         return self._result
 
-    def _queue(self, key: str | int) -> None:
-        """A step that another of its lane waits for gets a head start, so that a run does not end on a lone chain."""
-        number = self._numbers[key]
-        lane = self._steps[number].lane
-        followers = (self._steps[self._numbers[node]] for node in self._order.successors(key) if node in self._numbers)
-        lead = HEAD_START * (self._widths.get(lane, 1) - 1) if any(step.lane == lane for step in followers) else 0
-        heapq.heappush(self._ready[lane], (number - lead, number))
-
     def _start_ready(self) -> bool:
         for lane, ready in self._ready.items():
             while ready and self._free[lane]:
                 self._free[lane] -= 1
-                self._tasks.add(asyncio.create_task(self._attempt(self._steps[heapq.heappop(ready)[1]])))
+                self._tasks.add(asyncio.create_task(self._attempt(self._steps[heapq.heappop(ready)])))
         return bool(self._tasks)
 
     async def _attempt(self, step: Step) -> None:
@@ -150,6 +140,7 @@ class Executor:
                 if self._waiting[follower]:
                     continue
                 if is_step and follower not in self._blocked:
-                    self._queue(follower)
+                    number = self._numbers[follower]
+                    heapq.heappush(self._ready[self._steps[number].lane], number)
                 else:
                     settling.append((follower, self._blocked.get(follower, "")))
