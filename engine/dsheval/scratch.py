@@ -26,9 +26,9 @@ def scratch_folder() -> Iterator[Path]:
 def _own_folder(cache_folder: Path) -> Path:
     parent = cache_folder / "scratch"
     parent.mkdir(parents=True, exist_ok=True)
-    with _locked(parent, fcntl.LOCK_EX):
+    with locked(parent, fcntl.LOCK_EX):
         for other in parent.iterdir():
-            with suppress(OSError), _locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            with suppress(OSError), locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB):
                 remove_tree(other)
         folder = Path(tempfile.mkdtemp(dir=parent))
         fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # held until this process ends
@@ -37,7 +37,7 @@ def _own_folder(cache_folder: Path) -> Path:
 
 
 @contextmanager
-def _locked(folder: Path, mode: int) -> Iterator[None]:
+def locked(folder: Path, mode: int) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, mode)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-RUNS = {"quickstart": "mnemon_runtime_memory", "search-demo": "web_search", "research-demo": "web_search"}
+RUNS = {"quickstart": "mnemon_runtime_memory", "search-demo": "passage_search", "research-demo": "web_search"}
 
 
 def test_each_report_and_their_site_open_offline_and_drill_down(cli, shared_records, browse, tmp_path):

@@ -158,7 +158,12 @@ def test_a_providers_failure_inside_dsh_is_an_error(cli, model_server, tmp_path)
         assert (row["verdict"], complaint in row["reason"]) == ("error", True), row["reason"]
 
 
-@pytest.mark.parametrize("signals", [[signal.SIGKILL], [signal.SIGINT, signal.SIGINT]], ids=["kill", "interrupts"])
+@pytest.mark.parametrize(
+    ("backend", "signals"),
+    [("bwrap", [signal.SIGKILL]), ("docker", [signal.SIGKILL]), ("docker", [signal.SIGINT, signal.SIGINT])],
+    ids=["bwrap-kill", "docker-kill", "docker-interrupts"],
+    indirect=["backend"],
+)
 def test_no_sandbox_survives_and_no_finished_trial_is_repeated(cli, model_server, tmp_path, backend, signals):
     def stalls(conversation):
         if "team 1" in conversation.text.lower() and conversation.tools:

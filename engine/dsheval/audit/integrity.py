@@ -26,11 +26,12 @@ def damaged_tree(entry: Entry, cache: Cache) -> Iterator[str]:
     yield from _damaged(cache.tree_of(entry), "the installed tree")
     if entry.role == "host":
         for kit in filter(Path.is_dir, sorted(cache.trees.glob("kit-*"))):
-            yield from _damaged(kit, "a start-up kit of DSH")
+            # Kits are many and in no lock, so only the files whose status has changed are read again.
+            yield from _damaged(kit, "a start-up kit of DSH", rehash=False)
 
 
-def _damaged(tree: Path, what: str) -> Iterator[str]:
-    if seals.file_of(tree).exists() and (changes := seals.damage(tree, rehash=True)):
+def _damaged(tree: Path, what: str, *, rehash: bool = True) -> Iterator[str]:
+    if seals.file_of(tree).exists() and (changes := seals.damage(tree, rehash=rehash)):
         more = f", and {len(changes) - _LISTED} more" if len(changes) > _LISTED else ""
         yield f"in {what} ({tree}), {', '.join(changes[:_LISTED])}{more}. {MEND}"
 

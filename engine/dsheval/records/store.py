@@ -1,5 +1,6 @@
 """The records folder: an append-only SQLite log of attempts, spending and manifests, beside the saved homes."""
 
+import fcntl
 import json
 import os
 import sqlite3
@@ -7,7 +8,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from pydantic import JsonValue
 from dsheval.errors import BadInput, Fault
 from dsheval.records.manifest import Manifest
 from dsheval.records.states import States
+from dsheval.scratch import locked
 
 FORMAT = 1
 BURST_SECONDS = 0.05
@@ -154,9 +156,13 @@ def open_store(folder: Path, *, write: bool = False) -> Iterator[Store]:
     try:
         if write:
             folder.mkdir(parents=True, exist_ok=True)
-            path.touch(mode=0o600)
-        with closing(sqlite3.connect(path if path.exists() else ":memory:", timeout=60)) as connection:
+        # SQLite does not wait its turn to switch a new file to WAL, so those who open it do.
+        with locked(folder, fcntl.LOCK_EX) if folder.is_dir() else nullcontext():
+            if write:
+                path.touch(mode=0o600)
+            connection = sqlite3.connect(path if path.exists() else ":memory:", timeout=60)
             _prepare(connection, path)
+        with closing(connection):
             yield Store(folder, connection)
             connection.commit()
     except sqlite3.DatabaseError as error:
